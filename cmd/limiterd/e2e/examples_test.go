@@ -33,9 +33,11 @@ public class Host extends HttpServlet {
 }`
 
 func startJetty(d deployment) {
-	classPath := ".:/usr/share/java/servlet-api.jar"
+	rig.NeedVersion(d.t, "javac", "11", "-version")
+	rig.NeedVersion(d.t, "java", "11", "-version")
+	classPath := ".:" + rig.NeedFile(d.t, "/usr/share/java/servlet-api.jar", "Debian's libservlet-api-java")
 	for _, jar := range []string{"http", "io", "security", "server", "servlet", "util", "util-ajax"} {
-		classPath += ":/usr/share/java/jetty9-" + jar + ".jar" // Debian's libjetty9-java
+		classPath += ":" + rig.NeedFile(d.t, "/usr/share/java/jetty9-"+jar+".jar", "Debian's libjetty9-java")
 	}
 	d.write("Host.java", jettyHost)
 	if output, err := d.command("javac", "-cp", classPath, "Host.java", "LimiterdFilter.java").CombinedOutput(); err != nil {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -33,11 +32,19 @@ func Main(m *testing.M) {
 	}
 }
 
+// root is found before any test can change the working folder.
+var root = func() string {
+	folder, _ := os.Getwd()
+	for ; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
+			break
+		}
+	}
+	return folder
+}()
+
 // Root is the repository's top folder.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..", "..", "..")
-}
+func Root() string { return root }
 
 // Binary returns the path of limiterd, built once for each test process, with the race detector if the test has it.
 func Binary(t testing.TB) string {
@@ -84,21 +91,6 @@ func build(tag string) (string, error) {
 		return "", fmt.Errorf("build limiterd: %w\n%s", err, output)
 	}
 	return path, nil
-}
-
-// Need returns the path of a program. Where it is missing the test is skipped, except in CI, where it fails.
-func Need(t testing.TB, program string) string {
-	t.Helper()
-	for _, name := range []string{program, "/usr/sbin/" + program} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	if os.Getenv("CI") != "" {
-		t.Fatalf("needs %s, which is not on PATH", program)
-	}
-	t.Skipf("needs %s, which is not on PATH", program)
-	return ""
 }
 
 // Eventually polls until done reports true, and fails the test if it never does.
