@@ -3,18 +3,18 @@ package admin
 import (
 	"context"
 
-	"github.com/limiterd/limiterd/admin/account"
+	"github.com/limiterd/limiterd/admin/auth"
 )
 
 type newAdmin struct {
-	Name     string       `json:"name"`
-	Password string       `json:"password" doc:"10 to 256 characters"`
-	Role     account.Role `json:"role" enum:"admin,viewer"`
+	Name     string    `json:"name"`
+	Password string    `json:"password" doc:"10 to 256 characters"`
+	Role     auth.Role `json:"role" enum:"admin,viewer"`
 }
 
 type adminPatch struct {
-	Password *string       `json:"password,omitempty" doc:"A new one ends the admin's other sessions"`
-	Role     *account.Role `json:"role,omitempty" enum:"admin,viewer"`
+	Password *string    `json:"password,omitempty" doc:"A new one ends the admin's other sessions"`
+	Role     *auth.Role `json:"role,omitempty" enum:"admin,viewer"`
 }
 
 // AdminPath is the {name} of a path.
@@ -23,21 +23,21 @@ type AdminPath struct {
 }
 
 func (s *Server) serveAdmins() {
-	route(s, operation("list-admins", "GET /admins", "List the admins, by name"), func(_ context.Context, in *PageQuery) (*reply[countedPage[account.Account]], error) {
-		page, err := paginate(*in, s.accounts.List(), func(a account.Account) string { return a.Name }, false)
-		return &reply[countedPage[account.Account]]{page}, err
+	route(s, operation("list-admins", "GET /admins", "List the admins, by name"), func(_ context.Context, in *PageQuery) (*reply[countedPage[auth.Account]], error) {
+		page, err := paginate(*in, s.accounts.List(), func(a auth.Account) string { return a.Name }, false)
+		return &reply[countedPage[auth.Account]]{page}, err
 	})
 	route(s, creating(operation("create-admin", "POST /admins", "Create an admin or a viewer")),
-		func(ctx context.Context, in *struct{ Body newAdmin }) (*reply[account.Account], error) {
+		func(ctx context.Context, in *struct{ Body newAdmin }) (*reply[auth.Account], error) {
 			created, err := s.accounts.Create(actor(ctx), in.Body.Name, in.Body.Password, in.Body.Role)
-			return &reply[account.Account]{created}, err
+			return &reply[auth.Account]{created}, err
 		})
 	route(s, operation("update-admin", "PATCH /admins/{name}", "Change an admin's password or role"), func(ctx context.Context, in *struct {
 		AdminPath
 		Body adminPatch
-	}) (*reply[account.Account], error) {
-		updated, err := s.accounts.Update(actor(ctx), in.Name, account.Edit{Role: in.Body.Role, Password: in.Body.Password, KeepSession: callerOf(ctx).session})
-		return &reply[account.Account]{updated}, err
+	}) (*reply[auth.Account], error) {
+		updated, err := s.accounts.Update(actor(ctx), in.Name, auth.Edit{Role: in.Body.Role, Password: in.Body.Password, KeepSession: callerOf(ctx).session})
+		return &reply[auth.Account]{updated}, err
 	})
 	route(s, operation("delete-admin", "DELETE /admins/{name}", "Delete an admin"), func(ctx context.Context, in *AdminPath) (*none, error) {
 		return nil, s.accounts.Delete(actor(ctx), in.Name)

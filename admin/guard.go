@@ -9,7 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humamux"
 
-	"github.com/limiterd/limiterd/admin/account"
+	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/gateway/answer"
 )
 
@@ -49,7 +49,7 @@ func accessOf(op *huma.Operation) access {
 // caller is who made a request, and how.
 type caller struct {
 	name    string
-	role    account.Role
+	role    auth.Role
 	session string // the cookie's secret; empty for the admin token
 	request *http.Request
 	writer  http.ResponseWriter
@@ -89,7 +89,7 @@ func (s *Server) authenticate(r *http.Request) *caller {
 	// Another scheme, such as Basic, may be meant for a proxy in front.
 	if token, found := answer.CutBearer(r.Header.Get("Authorization")); found {
 		if sum := sha256.Sum256([]byte(token)); token != "" && subtle.ConstantTimeCompare(sum[:], s.token[:]) == 1 {
-			return &caller{name: tokenActor, role: account.Admin}
+			return &caller{name: tokenActor, role: auth.Admin}
 		}
 	}
 	for _, cookie := range r.CookiesNamed(sessionCookie) {
@@ -108,7 +108,7 @@ func (s *Server) refusal(who *caller, needs access) *answer.Problem {
 		return nil
 	case who.role == "":
 		return answer.NewProblem(http.StatusUnauthorized, "sign in, or send the admin token as Authorization: Bearer TOKEN")
-	case needs != readAccess && who.role != account.Admin:
+	case needs != readAccess && who.role != auth.Admin:
 		return answer.NewProblem(http.StatusForbidden, "this needs the role admin, and "+who.name+" is a viewer")
 	case needs == writeAccess && s.primary != nil:
 		return answer.NewProblem(http.StatusConflict, "this node is a follower and takes no changes; make them on the primary: "+s.primary())

@@ -5,8 +5,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/limiterd/limiterd/admin/addresslist"
-	"github.com/limiterd/limiterd/admin/policyfile"
+	"github.com/limiterd/limiterd/admin/imports/addresses"
+	"github.com/limiterd/limiterd/admin/imports/policyfile"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
@@ -28,7 +28,7 @@ func (s *Server) ServeImports() {
 
 type bindingsImport struct {
 	DryRun bool `json:"dry_run"`
-	addresslist.BindingsReport
+	addresses.BindingsReport
 }
 
 func (s *Server) importBindings(ctx context.Context, in *struct {
@@ -37,7 +37,7 @@ func (s *Server) importBindings(ctx context.Context, in *struct {
 	Replace  bool   `query:"replace" doc:"Also remove the bindings of those customers that the file lacks"`
 	Service  string `query:"service" doc:"Take only this service of a provider's JSON"`
 }) (*reply[bindingsImport], error) {
-	list, err := addresslist.Read(in.RawBody, in.Service)
+	list, err := addresses.Read(in.RawBody, in.Service)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (s *Server) importBindings(ctx context.Context, in *struct {
 
 type proxiesImport struct {
 	DryRun bool `json:"dry_run"`
-	addresslist.ProxiesReport
+	addresses.ProxiesReport
 }
 
 func (s *Server) importProxies(ctx context.Context, in *struct {
@@ -59,7 +59,7 @@ func (s *Server) importProxies(ctx context.Context, in *struct {
 	Replace bool   `query:"replace" doc:"Also remove the public ranges that the file lacks; loopback and private ones stay"`
 	Service string `query:"service" doc:"Take only this service of a provider's JSON; required if it has several"`
 }) (*reply[proxiesImport], error) {
-	list, err := addresslist.Read(in.RawBody, in.Service)
+	list, err := addresses.Read(in.RawBody, in.Service)
 	if err != nil {
 		return nil, err
 	}

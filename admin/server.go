@@ -17,7 +17,7 @@ import (
 	"github.com/gorilla/mux"
 	"github.com/rs/zerolog"
 
-	"github.com/limiterd/limiterd/admin/account"
+	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/policy"
@@ -49,7 +49,7 @@ type Limits interface {
 
 // Database is what the API stores besides the policy.
 type Database interface {
-	account.Store
+	auth.Store
 	AppendAudit(entries ...policy.AuditEntry) error
 	ScanAudit(after uint64, newestFirst bool, visit func(policy.AuditEntry) bool) error
 	Backup(ctx context.Context, send func(content io.Reader, size int64) error) error
@@ -62,7 +62,7 @@ type Server struct {
 	policy   *policy.Store
 	limits   Limits
 	database Database
-	accounts *account.Registry
+	accounts *auth.Registry
 	token    [sha256.Size]byte
 	log      zerolog.Logger
 
@@ -78,7 +78,7 @@ type Server struct {
 
 // New makes a server with the routes for the policy, sign-in, counters, audit, backup and status.
 func New(c Config) (*Server, error) {
-	accounts, err := account.Load(c.Database)
+	accounts, err := auth.Load(c.Database)
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/limiterd/limiterd/admin/account"
+	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/gateway/answer"
 )
@@ -24,8 +24,8 @@ const (
 
 // session is who is signed in.
 type session struct {
-	Name string       `json:"name"`
-	Role account.Role `json:"role" enum:"admin,viewer"`
+	Name string    `json:"name"`
+	Role auth.Role `json:"role" enum:"admin,viewer"`
 }
 
 type signIn struct {
@@ -82,7 +82,7 @@ func (s *Server) SetupPath() (string, error) {
 
 // SignInPath creates an admin, and returns the path of a one-time link that signs in as them.
 func (s *Server) SignInPath(name, password string) (string, error) {
-	if _, err := s.accounts.Create(name, name, password, account.Admin); err != nil {
+	if _, err := s.accounts.Create(name, name, password, auth.Admin); err != nil {
 		return "", err
 	}
 	return "/sign-in#" + s.accounts.OfferSignIn(name), nil
@@ -93,14 +93,14 @@ func (s *Server) signIn(ctx context.Context, in *struct{ Body signIn }) (*reply[
 	if in.Body.Token != "" {
 		return who.admit(s.accounts.Redeem(in.Body.Token))
 	}
-	attempt := account.Attempt{Name: in.Body.Name, Password: in.Body.Password, From: s.clientAddr(who.request)}
+	attempt := auth.Attempt{Name: in.Body.Name, Password: in.Body.Password, From: s.clientAddr(who.request)}
 	if cookie, err := who.request.Cookie(deviceCookie); err == nil {
 		attempt.Device = cookie.Value
 	}
 	grant, err := s.accounts.SignIn(attempt)
 	if err == nil {
 		s.log.Info().Str("admin", grant.Name).Stringer("address", attempt.From).Msg("signed in")
-	} else if errors.Is(err, account.ErrWrongPassword) {
+	} else if errors.Is(err, auth.ErrWrongPassword) {
 		// Not the name: people type passwords into that field.
 		s.log.Warn().Stringer("address", attempt.From).Msg("a sign-in failed")
 	}
@@ -118,18 +118,18 @@ func (s *Server) clientAddr(r *http.Request) netip.Addr {
 }
 
 // admit answers an attempt to sign in.
-func (c *caller) admit(grant account.Grant, err error) (*reply[session], error) {
-	if tooMany, ok := errors.AsType[*account.TooManyError](err); ok {
+func (c *caller) admit(grant auth.Grant, err error) (*reply[session], error) {
+	if tooMany, ok := errors.AsType[*auth.TooManyError](err); ok {
 		c.writer.Header().Set("Retry-After", strconv.FormatInt(tooMany.Seconds, 10))
 		return nil, answer.NewProblem(http.StatusTooManyRequests, err.Error())
 	}
-	if errors.Is(err, account.ErrWrongPassword) || errors.Is(err, account.ErrBadTicket) {
+	if errors.Is(err, auth.ErrWrongPassword) || errors.Is(err, auth.ErrBadTicket) {
 		return nil, answer.NewProblem(http.StatusUnauthorized, err.Error())
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.setCookie(sessionCookie, grant.Session, account.SessionLife)
+	c.setCookie(sessionCookie, grant.Session, auth.SessionLife)
 	c.setCookie(deviceCookie, grant.Device, deviceLife)
 	return &reply[session]{session{grant.Name, grant.Role}}, nil
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/limiterd/limiterd/admin/sheet"
+	"github.com/limiterd/limiterd/admin/imports/sheet"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/gateway/answer"
 )

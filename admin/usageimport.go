@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/limiterd/limiterd/admin/sheet"
-	"github.com/limiterd/limiterd/admin/usagefile"
+	"github.com/limiterd/limiterd/admin/imports/sheet"
+	"github.com/limiterd/limiterd/admin/imports/usagefile"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
 )

@@ -14,7 +14,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/limiterd/limiterd/admin/account"
+	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/cmd/limiterd/internal/rig"
 	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/storage"
@@ -149,7 +149,7 @@ func TestFormat1KeepsSessionsReceiptsAndTheSpool(t *testing.T) {
 	}
 	primary, follower, cookie := open("primary"), open("follower"), golden(t, 1, "cookie")
 	synctest.Test(t, func(t *testing.T) { // whose clock is in the year 2000
-		accounts, err := account.Load(primary)
+		accounts, err := auth.Load(primary)
 		must(t, err)
 		if who, ok := accounts.Session(string(cookie)); !ok || who.Name != "ann" {
 			t.Errorf("the session is of %q", who.Name)

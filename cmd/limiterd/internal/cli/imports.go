@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/limiterd/limiterd/admin/addresslist"
+	"github.com/limiterd/limiterd/admin/imports/addresses"
 )
 
 // upload is the arguments of every command that sends a file.
@@ -61,7 +61,7 @@ func sayEach[T any](s *session, sample []T, total int, line func(T) string) {
 	}
 }
 
-func sayTitles(s *session, titles []addresslist.Title) {
+func sayTitles(s *session, titles []addresses.Title) {
 	for _, title := range titles {
 		s.say("line %d was taken for a title: %s", title.Line, title.Text)
 	}
@@ -88,17 +88,17 @@ Examples:
 
 func (c *importBindings) Run(ctx context.Context, s *session) error {
 	query := filter("customer", c.Customer, "service", c.Service, "replace", strconv.FormatBool(c.Replace), "force", strconv.FormatBool(c.Force))
-	return send(ctx, s, c.upload, "/bindings/import", query, func(r addresslist.BindingsReport) error {
-		sayEach(s, r.NewCustomers, r.CustomersCreated, func(c addresslist.CreatedCustomer) string {
+	return send(ctx, s, c.upload, "/bindings/import", query, func(r addresses.BindingsReport) error {
+		sayEach(s, r.NewCustomers, r.CustomersCreated, func(c addresses.CreatedCustomer) string {
 			return fmt.Sprintf("+ customer %s (%s)", c.ID, c.Name)
 		})
-		sayEach(s, r.AddedBindings, r.Added, func(b addresslist.ImportedBinding) string {
+		sayEach(s, r.AddedBindings, r.Added, func(b addresses.ImportedBinding) string {
 			return strings.TrimSpace(fmt.Sprintf("+ %s  %s  %s", b.CIDR, b.Customer, b.Note))
 		})
-		sayEach(s, r.RemovedBindings, r.Removed, func(b addresslist.RemovedBinding) string {
+		sayEach(s, r.RemovedBindings, r.Removed, func(b addresses.RemovedBinding) string {
 			return fmt.Sprintf("- %s  %s", b.CIDR, b.Customer)
 		})
-		sayEach(s, r.NestedBindings, r.Nested, func(b addresslist.NestedBinding) string {
+		sayEach(s, r.NestedBindings, r.Nested, func(b addresses.NestedBinding) string {
 			return fmt.Sprintf("line %d: %s takes addresses from %s of customer %s (%s)", b.Line, b.CIDR, b.InsideCIDR, b.InsideCustomer, b.InsideName)
 		})
 		sayTitles(s, r.Titles)
@@ -123,7 +123,7 @@ func (importProxies) Help() string {
 
 func (c *importProxies) Run(ctx context.Context, s *session) error {
 	query := filter("service", c.Service, "replace", strconv.FormatBool(c.Replace), "force", strconv.FormatBool(c.Force))
-	return send(ctx, s, c.upload, "/settings/trusted_proxies/import", query, func(r addresslist.ProxiesReport) error {
+	return send(ctx, s, c.upload, "/settings/trusted_proxies/import", query, func(r addresses.ProxiesReport) error {
 		sayEach(s, r.AddedCIDRs, r.Added, func(cidr string) string { return "+ " + cidr })
 		sayEach(s, r.RemovedCIDRs, r.Removed, func(cidr string) string { return "- " + cidr })
 		sayTitles(s, r.Titles)

@@ -12,8 +12,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/limiterd/limiterd/admin/policyfile"
-	"github.com/limiterd/limiterd/admin/sheet"
+	"github.com/limiterd/limiterd/admin/imports/policyfile"
+	"github.com/limiterd/limiterd/admin/imports/sheet"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/limiterd/limiterd/admin/policyfile"
+	"github.com/limiterd/limiterd/admin/imports/policyfile"
 	"github.com/limiterd/limiterd/cmd/limiterd/internal/replay"
 	"github.com/limiterd/limiterd/engine/policy"
 )

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/limiterd/limiterd/admin/policyfile"
+	"github.com/limiterd/limiterd/admin/imports/policyfile"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 

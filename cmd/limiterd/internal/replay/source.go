@@ -12,7 +12,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/transform"
 
-	"github.com/limiterd/limiterd/admin/sheet"
+	"github.com/limiterd/limiterd/admin/imports/sheet"
 	"github.com/limiterd/limiterd/engine"
 )
 

@@ -1,0 +1,190 @@
+package auth
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/limiterd/limiterd/engine/policy"
+)
+
+// Store makes accounts durable.
+type Store interface {
+	LoadAccounts() ([][]byte, error)
+	// SaveAccount writes a record, or deletes it if it is nil, together with the audit entries.
+	SaveAccount(name string, record []byte, audit ...policy.AuditEntry) error
+}
+
+// Registry holds the admins. It is safe for concurrent use. Its errors about input are those of package policy.
+type Registry struct {
+	store   Store
+	guesses *guesses
+
+	mu      sync.Mutex
+	records map[string]*record
+	setup   ticket
+	tickets []ticket
+}
+
+// Load reads the admins from store.
+func Load(store Store) (*Registry, error) {
+	stored, err := store.LoadAccounts()
+	if err != nil {
+		return nil, err
+	}
+	r := &Registry{store: store, guesses: newGuesses(), records: map[string]*record{}}
+	for _, data := range stored {
+		rec := new(record)
+		if err := json.Unmarshal(data, rec); err != nil {
+			return nil, fmt.Errorf("cannot read an admin's record: %w", err)
+		}
+		r.records[rec.Name] = rec
+	}
+	return r, nil
+}
+
+// List returns the accounts by name.
+func (r *Registry) List() []Account {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var list []Account
+	for _, rec := range r.records {
+		list = append(list, rec.Account)
+	}
+	slices.SortFunc(list, func(a, b Account) int { return cmp.Compare(a.Name, b.Name) })
+	return list
+}
+
+// Create adds an account.
+func (r *Registry) Create(actor, name, passwordText string, role Role) (Account, error) {
+	rec, err := r.newRecord(name, passwordText, role)
+	if err != nil {
+		return Account{}, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return rec.Account, r.add(actor, rec)
+}
+
+func (r *Registry) newRecord(name, passwordText string, role Role) (*record, error) {
+	rec := &record{Account: Account{Name: fold(name), Role: role, Created: time.Now().UTC().Truncate(time.Second)}}
+	err := cmp.Or(checkName(rec.Name), checkRole(role))
+	if err == nil {
+		rec.Password, err = r.hashPassword(passwordText)
+	}
+	return rec, err
+}
+
+func (r *Registry) add(actor string, rec *record) error {
+	if r.records[rec.Name] != nil {
+		return policy.Conflict("name", "admin %q already exists", rec.Name)
+	}
+	err := r.save(rec, entry(actor, "create", rec.Name, nil, rec.Account))
+	if err == nil && rec.Role == Admin {
+		r.setup = ticket{}
+	}
+	return err
+}
+
+// Edit is a change to an account. A nil field stays as it is.
+type Edit struct {
+	Role     *Role
+	Password *string
+	// KeepSession is the secret of the one session that outlives a new password: the caller's own.
+	KeepSession string
+}
+
+// Update changes an account's role or password.
+func (r *Registry) Update(actor, name string, edit Edit) (Account, error) {
+	var hashed password
+	var err error
+	if edit.Role != nil {
+		err = checkRole(*edit.Role)
+	}
+	if err == nil && edit.Password != nil {
+		hashed, err = r.hashPassword(*edit.Password)
+	}
+	if err != nil {
+		return Account{}, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	before, err := r.find(name)
+	if err != nil {
+		return Account{}, err
+	}
+	after, audit := *before, []policy.AuditEntry{}
+	if edit.Role != nil && *edit.Role != before.Role {
+		if err := r.checkNotLast(before); err != nil {
+			return Account{}, err
+		}
+		after.Role = *edit.Role
+		audit = append(audit, entry(actor, "update", after.Name, before.Account, after.Account))
+	}
+	if edit.Password != nil {
+		kept := digestOf(edit.KeepSession)
+		after.Password, after.Sessions = hashed, before.sessionsExcept(func(s session) bool { return s.Digest != kept })
+		audit = append(audit, entry(actor, "set_password", after.Name, nil, nil))
+	}
+	return after.Account, r.save(&after, audit...)
+}
+
+// Delete removes an account and ends its sessions.
+func (r *Registry) Delete(actor, name string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	rec, err := r.find(name)
+	if err != nil {
+		return err
+	}
+	if err := r.checkNotLast(rec); err != nil {
+		return err
+	}
+	if err := r.store.SaveAccount(rec.Name, nil, entry(actor, "delete", rec.Name, rec.Account, nil)); err != nil {
+		return err
+	}
+	delete(r.records, rec.Name)
+	return nil
+}
+
+func (r *Registry) find(name string) (*record, error) {
+	if rec := r.records[fold(name)]; rec != nil {
+		return rec, nil
+	}
+	return nil, &policy.NotFoundError{Kind: Kind, ID: name}
+}
+
+func (r *Registry) checkNotLast(rec *record) error {
+	if rec.Role == Admin && r.admins() == 1 {
+		return policy.Conflict("", "%q is the only one with the role admin; add another first", rec.Name)
+	}
+	return nil
+}
+
+func (r *Registry) admins() (n int) {
+	for _, rec := range r.records {
+		if rec.Role == Admin {
+			n++
+		}
+	}
+	return n
+}
+
+// save commits rec, and then makes it current.
+func (r *Registry) save(rec *record, audit ...policy.AuditEntry) error {
+	data, err := json.Marshal(rec)
+	if err == nil {
+		err = r.store.SaveAccount(rec.Name, data, audit...)
+	}
+	if err == nil {
+		r.records[rec.Name] = rec
+	}
+	return err
+}
+
+func entry(actor, action, name string, before, after any) policy.AuditEntry {
+	return policy.AuditEntry{Time: time.Now(), Actor: actor, Action: action, Kind: Kind, Object: name, Count: 1, Before: before, After: after}
+}

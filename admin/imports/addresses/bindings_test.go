@@ -1,0 +1,115 @@
+package addresses_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/limiterd/limiterd/admin/imports/addresses"
+	"github.com/limiterd/limiterd/engine/policy"
+)
+
+func bind(store *policy.Store, file, customer string, replace bool) (report addresses.BindingsReport, err error) {
+	list, err := addresses.Read([]byte(file), "")
+	if err != nil {
+		return report, err
+	}
+	_, err = store.Update("test", func(d *policy.Draft) error {
+		report, err = list.Bind(d, customer, replace)
+		return err
+	})
+	return report, err
+}
+
+func bound(store *policy.Store) string {
+	var all []string
+	for b := range store.Current().Bindings() {
+		all = append(all, strings.TrimSpace(b.Customer+" "+b.CIDR+" "+b.Note))
+	}
+	return strings.Join(all, ", ")
+}
+
+func TestBind(t *testing.T) {
+	const before = "10.0.0.0/8,Acme Inc.\n192.0.2.0/24,Globex"
+	for _, c := range []struct {
+		file, customer string
+		replace        bool
+		want           string // the bindings afterwards, or the error
+	}{
+		{"::1,ACME  INC.\n::2,acme-inc\n::2,Acme Inc.", "", false, "acme-inc 10.0.0.0/8, acme-inc ::1/128, acme-inc ::2/128, globex 192.0.2.0/24"},
+		{"::1,Colo@\n::2,Colo\n::3,COLO", "", false, "acme-inc 10.0.0.0/8, colo ::1/128, colo-2 ::2/128, colo-2 ::3/128, globex 192.0.2.0/24"},
+		{"::1,Berlin", "globex", false, "acme-inc 10.0.0.0/8, globex 192.0.2.0/24, globex ::1/128 Berlin"},
+		{"::1", "globex", true, "acme-inc 10.0.0.0/8, globex ::1/128"},
+		{"10.0.0.0/8,Globex\n192.0.2.0/24,Acme Inc.", "", true, "acme-inc 192.0.2.0/24, globex 10.0.0.0/8"},
+		{"::1\n10.0.0.0/8", "globex", true, `line 2: 10.0.0.0/8 already belongs to customer "acme-inc"`},
+		{"::1,A\n::1,B", "", false, `line 2: ::1/128 is given to "B" here, and to "A" on line 1`},
+		{"::1,A\n::2,", "", false, "line 2: ::2/128 has no customer"},
+		{"::1,A\n0.0.0.0/0,A", "", false, "line 2: cidr: 0.0.0.0/0 is wider"},
+		{"::1", "initech", false, `customer: there is no customer "initech"`},
+	} {
+		store := policy.NewStore(policy.Default(), nil)
+		if _, err := bind(store, before, "", false); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := bind(store, c.file, c.customer, c.replace); err != nil {
+			if !strings.HasPrefix(err.Error(), c.want) || store.Current().Revision() != 1 {
+				t.Errorf("%q: got %v at revision %d, want %s", c.file, err, store.Current().Revision(), c.want)
+			}
+			continue
+		}
+		if _, err := bind(store, c.file, c.customer, c.replace); bound(store) != c.want || err != nil || store.Current().Revision() != 2 {
+			t.Errorf("%q twice: got %s at revision %d, %v; want %s", c.file, bound(store), store.Current().Revision(), err, c.want)
+		}
+	}
+}
+
+func TestReportNamesTheWiderCustomerAndStaysSmall(t *testing.T) {
+	var file strings.Builder
+	for n := range 250 {
+		fmt.Fprintf(&file, "10.1.%d.0/24,Inner\n", n)
+	}
+	report, err := bind(policy.NewStore(policy.Default(), nil), file.String()+"10.1.0.0/24,Inner\n10.0.0.0/8,Outer Ltd", "", false)
+	if err != nil || report.Added != 251 || report.Nested != 250 || report.Duplicates != 1 || len(report.AddedBindings) != 100 || len(report.NestedBindings) != 100 {
+		t.Fatalf("got %+v, %v", report, err)
+	}
+	if n := report.NestedBindings[1]; n.Line != 2 || n.InsideCIDR != "10.0.0.0/8" || n.InsideCustomer != "outer-ltd" || n.InsideName != "Outer Ltd" {
+		t.Errorf("got %+v", n)
+	}
+}
+
+func TestTrust(t *testing.T) {
+	draft := policy.Default().Edit()
+	trust := func(file, service string, replace bool) error {
+		list, err := addresses.Read([]byte(file), service)
+		if err == nil {
+			_, err = list.Trust(draft, replace)
+		}
+		return err
+	}
+	if err := trust("10.0.0.0/8\n198.51.100.0/24\n198.51.100.0/24", "", false); err != nil {
+		t.Fatal(err)
+	}
+	for file, want := range map[string]string{aws: `from "CLOUDFRONT", "EC2"`, azure: "several services", "::1\n0.0.0.0/0": "line 2: 0.0.0.0/0 would let anyone"} {
+		if err := trust(file, "", false); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+	want := []string{"127.0.0.0/8", "::1/128", "10.0.0.0/8", "192.0.2.0/24"}
+	if err := trust(aws, "CLOUDFRONT", true); err != nil || !slices.Equal(draft.Settings().TrustedProxies, want) {
+		t.Errorf("got %v, %v; want %v", draft.Settings().TrustedProxies, err, want)
+	}
+}
+
+func BenchmarkBind100000(b *testing.B) {
+	var file strings.Builder
+	for _, n := range rand.New(rand.NewPCG(1, 1)).Perm(100_000) {
+		fmt.Fprintf(&file, "10.%[1]d.%[2]d.%[3]d,10.%[1]d.%[2]d.%[4]d,Customer %[5]d\n", n>>13, n>>5&255, n&31*8, n&31*8+7, n%1000)
+	}
+	for b.Loop() {
+		if report, err := bind(policy.NewStore(policy.Default(), nil), file.String(), "", false); err != nil || report.Added != 100_000 {
+			b.Fatal(report.Added, err)
+		}
+	}
+}

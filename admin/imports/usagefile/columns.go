@@ -1,0 +1,119 @@
+package usagefile
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/limiterd/limiterd/admin/imports/sheet"
+)
+
+type field int
+
+const (
+	customer field = iota
+	customerID
+	date
+	clock
+	requests
+	denied
+	peakRPS
+	fields
+)
+
+func (f field) String() string {
+	return [fields]string{"customer", "customer_id", "date", "time", "requests", "denied", "peak_rps"}[f]
+}
+
+func fieldNamed(heading string) (field, bool) {
+	switch strings.TrimSuffix(strings.Join(sheet.Words(heading), " "), " utc") {
+	case "customer", "customer name":
+		return customer, true
+	case "customer id":
+		return customerID, true
+	case "date":
+		return date, true
+	case "time", "timestamp", "datetime", "date time":
+		return clock, true
+	case "requests", "request count":
+		return requests, true
+	case "denied", "denied requests", "requests denied", "denials":
+		return denied, true
+	case "peak rps":
+		return peakRPS, true
+	}
+	return 0, false
+}
+
+type columns struct {
+	at     [fields]int // -1 for a field that the file lacks
+	width  int
+	header []string
+	unread unread
+}
+
+// namedColumns returns nil if the row is not the header.
+func namedColumns(row sheet.Row) (*columns, error) {
+	c := &columns{width: len(row.Cells), header: row.Cells}
+	for f := range c.at {
+		c.at[f] = -1
+	}
+	named := 0
+	for column, heading := range row.Cells {
+		f, ok := fieldNamed(heading)
+		if !ok {
+			continue
+		}
+		if c.at[f] >= 0 {
+			return nil, sheet.Errorf(row.Line, "columns %d and %d are both %s; remove one", c.at[f]+1, column+1, f)
+		}
+		c.at[f] = column
+		named++
+	}
+	if named < 2 {
+		return nil, nil
+	}
+	if c.at[customerID] >= 0 {
+		c.at[customer] = c.at[customerID]
+	}
+	if c.at[clock] < 0 {
+		c.at[clock], c.at[date] = c.at[date], -1
+	}
+	for _, f := range []field{customer, clock, requests} {
+		if c.at[f] < 0 {
+			return nil, sheet.Errorf(row.Line, "the header has no %s column; it needs customer, time and requests", f)
+		}
+	}
+	if c.at[denied] < 0 {
+		c.unread = newUnread(row, c.at[requests])
+	}
+	return c, nil
+}
+
+// unnamedColumns returns nil unless the row is data in the documented order.
+func unnamedColumns(row sheet.Row) *columns {
+	if _, err := parseMoment(row.Cell(1)); err != nil || len(row.Cells) < 3 {
+		return nil
+	}
+	return &columns{
+		at:    [fields]int{customer: 0, customerID: -1, date: -1, clock: 1, requests: 2, denied: 3, peakRPS: -1},
+		width: 4,
+	}
+}
+
+func (c *columns) isHeader(row sheet.Row) bool {
+	return slices.Equal(row.Cells, c.header)
+}
+
+// moment returns the row's date and time, which may be in two columns.
+func (c *columns) moment(row sheet.Row) string {
+	day, timeOfDay := row.Cell(c.at[date]), row.Cell(c.at[clock])
+	if day == "" || strings.IndexByte(timeOfDay, ':') > len("23") {
+		return timeOfDay
+	}
+	return day + " " + timeOfDay
+}
+
+func errNoHeader(row sheet.Row) error {
+	return sheet.Errorf(row.Line, "%s is neither the header (customer,time,requests, and optionally denied) nor a row of those values",
+		sheet.Quote(strings.Join(row.Cells, ",")))
+}
