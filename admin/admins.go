@@ -23,23 +23,23 @@ type AdminPath struct {
 }
 
 func (s *Server) serveAdmins() {
-	route(s, operation("list-admins", "GET /admins", "List the admins, by name"), func(_ context.Context, in *PageQuery) (*reply[countedPage[auth.Account]], error) {
+	route(s, operation(auth.Staff, "list-admins", "GET /admins", "List the admins, by name"), func(_ context.Context, in *PageQuery) (*reply[countedPage[auth.Account]], error) {
 		page, err := paginate(*in, s.accounts.List(), func(a auth.Account) string { return a.Name }, false)
 		return &reply[countedPage[auth.Account]]{page}, err
 	})
-	route(s, creating(operation("create-admin", "POST /admins", "Create an admin or a viewer")),
+	route(s, creating(operation(auth.Administer, "create-admin", "POST /admins", "Create an admin or a viewer")),
 		func(ctx context.Context, in *struct{ Body newAdmin }) (*reply[auth.Account], error) {
 			created, err := s.accounts.Create(actor(ctx), in.Body.Name, in.Body.Password, in.Body.Role)
 			return &reply[auth.Account]{created}, err
 		})
-	route(s, operation("update-admin", "PATCH /admins/{name}", "Change an admin's password or role"), func(ctx context.Context, in *struct {
+	route(s, operation(auth.Administer, "update-admin", "PATCH /admins/{name}", "Change an admin's password or role"), func(ctx context.Context, in *struct {
 		AdminPath
 		Body adminPatch
 	}) (*reply[auth.Account], error) {
 		updated, err := s.accounts.Update(actor(ctx), in.Name, auth.Edit{Role: in.Body.Role, Password: in.Body.Password, KeepSession: callerOf(ctx).session})
 		return &reply[auth.Account]{updated}, err
 	})
-	route(s, operation("delete-admin", "DELETE /admins/{name}", "Delete an admin"), func(ctx context.Context, in *AdminPath) (*none, error) {
+	route(s, operation(auth.Administer, "delete-admin", "DELETE /admins/{name}", "Delete an admin"), func(ctx context.Context, in *AdminPath) (*none, error) {
 		return nil, s.accounts.Delete(actor(ctx), in.Name)
 	})
 }

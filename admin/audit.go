@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
@@ -24,7 +25,7 @@ func (q *auditQuery) matches(e policy.AuditEntry) bool {
 }
 
 func (s *Server) serveAudit() {
-	route(s, operation("list-audit", "GET /audit", "List the admin changes"), s.listAudit)
+	route(s, operation(auth.Read, "list-audit", "GET /audit", "List the admin changes"), s.listAudit)
 }
 
 func (s *Server) listAudit(_ context.Context, in *auditQuery) (*reply[Page[policy.AuditEntry]], error) {
@@ -53,6 +54,6 @@ func (s *Server) listAudit(_ context.Context, in *auditQuery) (*reply[Page[polic
 // audit records an admin write that is not an edit of the policy; the store records those.
 func (s *Server) audit(ctx context.Context, action string, kind policy.Kind, object string, before, after any) error {
 	return s.database.AppendAudit(policy.AuditEntry{
-		Time: time.Now(), Actor: actor(ctx), Action: action, Kind: kind, Object: object, Count: 1, Before: before, After: after,
+		Time: s.now(), Actor: actor(ctx), Action: action, Kind: kind, Object: object, Count: 1, Before: before, After: after,
 	})
 }

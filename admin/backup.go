@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/limiterd/limiterd/admin/auth"
 )
 
 func (s *Server) serveBackup() {
 	// A backup holds the hashes of passwords and tokens.
-	op := withAccess(secretAccess, operation("get-backup", "GET /backup", "Download a consistent, verified copy of the database"))
+	op := operation(auth.Administer, "get-backup", "GET /backup", "Download a consistent, verified copy of the database")
 	op.Responses = map[string]*huma.Response{"200": {
 		Description: "The database file",
 		Content:     map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: "string", Format: "binary"}}},
@@ -29,7 +31,7 @@ func (s *Server) sendBackup(w http.ResponseWriter, r *http.Request) {
 		started = true
 		w.Header().Set("Content-Type", "application/octet-stream")
 		w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
-		w.Header().Set("Content-Disposition", `attachment; filename="limiterd-`+time.Now().UTC().Format("20060102T150405Z")+`.db"`)
+		w.Header().Set("Content-Disposition", `attachment; filename="limiterd-`+s.now().UTC().Format("20060102T150405Z")+`.db"`)
 		_, err := io.Copy(patientWriter{w}, content)
 		return err
 	})

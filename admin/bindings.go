@@ -14,7 +14,7 @@ func (s *Server) serveBindings() {
 	}
 	bindings.serveCreate()
 	bindings.serveObjects()
-	op := operation("list-bindings", "GET /bindings", "List the bindings, by customer and address")
+	op := operation(customerReaders, "list-bindings", "GET /bindings", "List the bindings, by customer and address")
 	op.Description = "A q that is an address or a CIDR also finds the binding that holds it."
 	route(s, op, func(_ context.Context, in *struct {
 		SearchQuery

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/policy"
 )
@@ -32,7 +32,7 @@ type IdentityQuery struct {
 }
 
 func (s *Server) serveCounters() {
-	route(s, operation("list-counters", "GET /counters", "Show an identity's live limits, charging nothing"),
+	route(s, operation(policyReaders, "list-counters", "GET /counters", "Show an identity's live limits, charging nothing"),
 		func(_ context.Context, in *struct {
 			IdentityQuery
 			PageQuery
@@ -44,7 +44,7 @@ func (s *Server) serveCounters() {
 			page, err := paginate(in.PageQuery, s.standings(id), standing.sortKey, false)
 			return &reply[countedPage[standing]]{page}, err
 		})
-	route(s, operation("reset-counters", "DELETE /counters", "Reset an identity's limits"), func(ctx context.Context, in *IdentityQuery) (*none, error) {
+	route(s, operation(auth.Policy, "reset-counters", "DELETE /counters", "Reset an identity's limits"), func(ctx context.Context, in *IdentityQuery) (*none, error) {
 		id, err := s.parseIdentity(in.Identity)
 		if err != nil {
 			return nil, err
@@ -70,7 +70,7 @@ func (s *Server) parseIdentity(text string) (identity.ID, error) {
 
 func (s *Server) standings(id identity.ID) []standing {
 	list := []standing{}
-	for _, c := range s.limits.Counters(time.Now(), id) {
+	for _, c := range s.limits.Counters(s.now(), id) {
 		list = append(list, standing{c.LimitName, c.Limit, c.Remaining, c.Reset, c.Shadow, c.OfSite})
 	}
 	slices.SortFunc(list, func(a, b standing) int { return strings.Compare(a.sortKey(), b.sortKey()) })

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
@@ -28,13 +28,13 @@ type customerQuery struct {
 func (s *Server) serveCustomers() {
 	customers := resource[policy.Customer, customer]{
 		Server: s, kind: policy.KindCustomer, get: objects.Customer, put: (*policy.Draft).PutCustomer, remove: (*policy.Draft).DeleteCustomer,
-		view:     func(c *policy.Customer) customer { return s.showCustomer(c, s.limits.ValveTripped(time.Now(), c.ID)) },
+		view:     func(c *policy.Customer) customer { return s.showCustomer(c, s.limits.ValveTripped(s.now(), c.ID)) },
 		readOnly: []string{"valve_tripped", "last_monthly_p95"},
 	}
 	customers.serveCreate()
 	customers.serveObjects()
 	allowNull[customer](s, "last_monthly_p95")
-	route(s, operation("list-customers", "GET /customers", "List the customers"), s.listCustomers)
+	route(s, operation(customerReaders|auth.Usage, "list-customers", "GET /customers", "List the customers"), s.listCustomers)
 }
 
 func (s *Server) showCustomer(c *policy.Customer, tripped bool) customer {
@@ -62,7 +62,7 @@ func (s *Server) listCustomers(_ context.Context, in *customerQuery) (*reply[cou
 	if err != nil {
 		return nil, err
 	}
-	tripped := s.limits.TrippedValves(time.Now())
+	tripped := s.limits.TrippedValves(s.now())
 	return show(page, func(k keyed) customer {
 		_, isTripped := slices.BinarySearch(tripped, k.ID)
 		return s.showCustomer(k.Customer, isTripped)

@@ -3,7 +3,6 @@ package admin
 import (
 	"context"
 	"net/netip"
-	"time"
 
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/identity"
@@ -55,21 +54,21 @@ type explainedLimit struct {
 	Site      bool   `json:"site" doc:"The caller shares it with the rest of its site"`
 }
 
-func (s *Server) serveExplain(explain func(time.Time, engine.Request) engine.Explanation) {
-	op := withAccess(readAccess, operation("explain", "POST /explain", "Show how a check would be decided, charging nothing"))
+func (s *Server) serveExplain() {
+	op := operation(policyReaders, "explain", "POST /explain", "Show how a check would be decided, charging nothing")
 	op.MaxBodyBytes = answer.MaxCheckBytes
 	route(s, op, func(_ context.Context, in *struct{ Body question }) (*reply[explanation], error) {
 		request, err := in.Body.request()
 		if err != nil {
 			return nil, err
 		}
-		now := time.Now()
-		x := explain(now, request)
+		now := s.now()
+		x := s.limits.Explain(now, request)
 		shown := showExplanation(&x)
 		if x.Decision.Unidentified {
 			// Someone who asks about a path alone wants to see its rules and limits. No caller has this address.
 			request.Peer, request.ForwardedFor, request.Session = netip.IPv4Unspecified(), "", ""
-			stranger, steps := explain(now, request), shown.Steps
+			stranger, steps := s.limits.Explain(now, request), shown.Steps
 			shown = showExplanation(&stranger)
 			shown.Identity, shown.Steps = "", steps
 		}

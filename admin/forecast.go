@@ -31,7 +31,7 @@ type forecast struct {
 }
 
 func (s *Server) serveForecast(ledger *usage.Ledger) {
-	route(s, operation("get-forecast", "GET /customers/{id}/forecast", "Count the last 30 days' slots in which a customer was above a tier"),
+	route(s, operation(usageReaders, "get-forecast", "GET /customers/{id}/forecast", "Count the last 30 days' slots in which a customer was above a tier"),
 		func(_ context.Context, in *forecastQuery) (*reply[forecast], error) {
 			p := s.policy.Current()
 			c, ok := p.Customer(in.ID)
@@ -46,7 +46,7 @@ func (s *Server) serveForecast(ledger *usage.Ledger) {
 			if !ok {
 				return nil, badQuery("tier", "%v", &policy.NotFoundError{Kind: policy.KindTier, ID: id})
 			}
-			end := usage.SlotOf(time.Now()) + 1
+			end := usage.SlotOf(s.now()) + 1
 			samples, err := ledger.Samples(c.ID, end-usage.Slot(forecastSlots), end, forecastSlots)
 			return &reply[forecast]{forecastFor(t, samples)}, err
 		})

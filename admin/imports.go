@@ -5,6 +5,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/admin/imports/addresses"
 	"github.com/limiterd/limiterd/admin/imports/policyfile"
 	"github.com/limiterd/limiterd/engine/policy"
@@ -12,13 +13,13 @@ import (
 
 const yamlType = "application/yaml"
 
-// ServeImports adds the routes that take address lists, and the policy as a file.
-func (s *Server) ServeImports() {
-	uploadRoute(s, operation("import-bindings", "POST /bindings/import", "Bind the ranges of an address list, all or none"), s.importBindings)
-	uploadRoute(s, operation("import-trusted-proxies", "POST /settings/trusted_proxies/import", "Trust the ranges of a CDN's published list"), s.importProxies)
-	uploadRoute(s, operation("apply-policy", "POST /policy/apply", "Apply a policy file, all or none"), s.applyPolicy)
+// serveImports adds the routes that take address lists, and the policy as a file.
+func (s *Server) serveImports() {
+	uploadRoute(s, operation(auth.Customers, "import-bindings", "POST /bindings/import", "Bind the ranges of an address list, all or none"), s.importBindings)
+	uploadRoute(s, operation(auth.Policy, "import-trusted-proxies", "POST /settings/trusted_proxies/import", "Trust the ranges of a CDN's published list"), s.importProxies)
+	uploadRoute(s, operation(auth.Customers|auth.Policy, "apply-policy", "POST /policy/apply", "Apply a policy file, all or none"), s.applyPolicy)
 
-	export := operation("export-policy", "GET /policy", "Read the policy as YAML, without its tokens")
+	export := operation(auth.Read, "export-policy", "GET /policy", "Read the policy as YAML, without its tokens")
 	export.Responses = map[string]*huma.Response{"200": {
 		Description: "The policy file",
 		Content:     map[string]*huma.MediaType{yamlType: {Schema: &huma.Schema{Type: "string"}}},

@@ -3,6 +3,8 @@ package admin
 import (
 	"context"
 	"time"
+
+	"github.com/limiterd/limiterd/admin/auth"
 )
 
 // The roles of a node, and its states of health from the best to the worst.
@@ -47,9 +49,8 @@ type Nodes struct {
 	Items      []Node      `json:"items" nullable:"false" doc:"Every node on the primary, and only itself on a follower"`
 }
 
-// ServeNodes adds the route that lists the nodes.
-func (s *Server) ServeNodes(nodes func() Nodes) {
-	route(s, operation("list-nodes", "GET /nodes", "Show each node's health, and that of Redis"), func(context.Context, *none) (*reply[Nodes], error) {
+func (s *Server) serveNodes(nodes func() Nodes) {
+	route(s, operation(auth.Read, "list-nodes", "GET /nodes", "Show each node's health, and that of Redis"), func(context.Context, *none) (*reply[Nodes], error) {
 		return &reply[Nodes]{nodes()}, nil
 	})
 	allowNull[Nodes](s, "redis")

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
+	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
 )
@@ -43,7 +43,7 @@ type aboveTier struct {
 }
 
 func (s *Server) serveOverview(ledger *usage.Ledger) {
-	route(s, operation("get-overview", "GET /overview", "List the customers whose valve is tripped, and those whose p95 is above their tier"),
+	route(s, operation(auth.Read, "get-overview", "GET /overview", "List the customers whose valve is tripped, and those whose p95 is above their tier"),
 		func(context.Context, *none) (*reply[overview], error) {
 			p := s.policy.Current()
 			above, err := customersAboveTier(p, ledger)
@@ -52,7 +52,7 @@ func (s *Server) serveOverview(ledger *usage.Ledger) {
 }
 
 func (s *Server) trippedValves(p *policy.Policy) (valves []trippedValve) {
-	for _, id := range s.limits.TrippedValves(time.Now()) {
+	for _, id := range s.limits.TrippedValves(s.now()) {
 		c, ok := p.Customer(id)
 		if !ok {
 			continue

@@ -67,9 +67,12 @@ func listFigures[T interface {
 	return &table[Figure]{page, in.ID + "-p95-" + name, figureColumns(), Figure.cells}, err
 }
 
-// lastFinishedMonth leaves a damaged record to the p95 job to report, so that the customer can still be edited.
-func (u *usageRoutes) lastFinishedMonth(customer string) *Figure {
-	if finished, err := u.ledger.Finished(customer); err == nil && finished.Month != nil {
+// lastMonthlyP95 leaves a damaged record to the p95 job to report, so that the customer can still be edited.
+func (s *Server) lastMonthlyP95(customer string) *Figure {
+	if s.ledger == nil {
+		return nil
+	}
+	if finished, err := s.ledger.Finished(customer); err == nil && finished.Month != nil {
 		return new(showFigure(*finished.Month))
 	}
 	return nil

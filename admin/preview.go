@@ -26,7 +26,7 @@ type previewPage struct {
 const previewPolicy = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'self'"
 
 func (s *Server) servePreview(page *answer.Page) {
-	op := operation("preview-denial", "GET /settings/preview", "Show the page that a denied browser would get, with this call to action")
+	op := operation(policyReaders, "preview-denial", "GET /settings/preview", "Show the page that a denied browser would get, with this call to action")
 	op.Responses = map[string]*huma.Response{"200": {Description: "The page", Content: map[string]*huma.MediaType{"text/html": {}}}}
 	route(s, op, func(_ context.Context, in *previewQuery) (*previewPage, error) {
 		var body bytes.Buffer

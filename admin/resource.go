@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
@@ -36,7 +37,7 @@ type ObjectPath struct {
 
 // serveCreate registers POST on the collection.
 func (r resource[T, V]) serveCreate() {
-	op := creating(operation("create-"+string(r.kind), fmt.Sprintf("POST /%ss", r.kind), "Create a "+string(r.kind)))
+	op := creating(operation(neededToChange(r.kind), "create-"+string(r.kind), fmt.Sprintf("POST /%ss", r.kind), "Create a "+string(r.kind)))
 	editRoute[T](r.Server, op, func(ctx context.Context, in *EditRequest) (*tagged[V], error) {
 		return r.answer(r.create(ctx, in, func(*T) {}))
 	})
@@ -45,11 +46,11 @@ func (r resource[T, V]) serveCreate() {
 // serveObjects registers GET, PATCH and DELETE on one object.
 func (r resource[T, V]) serveObjects() {
 	kind, path := string(r.kind), fmt.Sprintf(" /%ss/{id}", r.kind)
-	route(r.Server, operation("get-"+kind, "GET"+path, "Read a "+kind), func(_ context.Context, in *ObjectPath) (*tagged[V], error) {
+	route(r.Server, operation(auth.Read|neededToChange(r.kind), "get-"+kind, "GET"+path, "Read a "+kind), func(_ context.Context, in *ObjectPath) (*tagged[V], error) {
 		return r.answer(r.find(r.policy.Current(), in.ID, Precondition{}))
 	})
-	editRoute[T](r.Server, operation("update-"+kind, "PATCH"+path, "Change the given fields of a "+kind), r.patch)
-	route(r.Server, operation("delete-"+kind, "DELETE"+path, "Delete a "+kind), r.delete)
+	editRoute[T](r.Server, operation(neededToChange(r.kind), "update-"+kind, "PATCH"+path, "Change the given fields of a "+kind), r.patch)
+	route(r.Server, operation(neededToChange(r.kind), "delete-"+kind, "DELETE"+path, "Delete a "+kind), r.delete)
 }
 
 // create makes an object from a request, and lets complete fill in what the server chooses.
@@ -138,12 +139,12 @@ func (r resource[T, V]) list(q PageQuery, items []*T, key func(*T) string) (*rep
 
 // edit commits one edit in the caller's name, and returns the object that it made.
 func edit[T any](ctx context.Context, s *Server, force bool, change func(*policy.Draft) (*T, error)) (object *T, err error) {
-	_, err = s.policy.Update(actor(ctx), func(d *policy.Draft) error {
+	_, err = s.policy.Update(actor(ctx), withinScopes(ctx, func(d *policy.Draft) error {
 		if force {
 			d.Force()
 		}
 		object, err = change(d)
 		return err
-	})
+	}))
 	return object, err
 }

@@ -6,19 +6,29 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/limiterd/limiterd/admin/auth"
 )
 
 // maxBody is the largest body of a route that does not set its own MaxBodyBytes.
 const maxBody = 1 << 20
 
-// operation describes a route. The pattern is a method and a path below /api/v1: "GET /tiers/{id}".
-func operation(id, pattern, summary string) huma.Operation {
+// maxOpenBody is the largest body that a stranger may send.
+const maxOpenBody = 8 << 10
+
+// operation describes a route, which is open to actors with any of the permissions that it needs.
+// The pattern is a method and a path below /api/v1: "GET /tiers/{id}".
+func operation(needs auth.Permission, id, pattern, summary string) huma.Operation {
 	method, path, _ := strings.Cut(pattern, " ")
 	tag, _, _ := strings.Cut(path[1:], "/")
-	return huma.Operation{
+	op := huma.Operation{
 		OperationID: id, Method: method, Path: apiPrefix + path, Summary: summary, Tags: []string{tag},
-		MaxBodyBytes: maxBody, Metadata: map[string]any{},
+		MaxBodyBytes: maxBody, Metadata: map[string]any{needsKey: needs},
 	}
+	if needs == auth.Anyone {
+		op.MaxBodyBytes, op.Security = maxOpenBody, []map[string][]string{{}}
+	}
+	return op
 }
 
 // creating makes op answer 201.

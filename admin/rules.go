@@ -16,7 +16,7 @@ func (s *Server) serveRules() {
 	rules.serveCreate()
 	rules.serveObjects()
 	allowNull[policy.Rule](s, "limit")
-	route(s, operation("list-rules", "GET /rules", "List the rules, by position"), func(_ context.Context, in *SearchQuery) (*reply[countedPage[*policy.Rule]], error) {
+	route(s, operation(policyReaders, "list-rules", "GET /rules", "List the rules, by position"), func(_ context.Context, in *SearchQuery) (*reply[countedPage[*policy.Rule]], error) {
 		var found []*policy.Rule
 		matches := in.matcher()
 		for _, r := range s.policy.Current().Rules() {

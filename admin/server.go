@@ -21,19 +21,34 @@ import (
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/policy"
+	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/gateway/answer"
 )
 
 const apiPrefix = "/api/v1"
 
-// Config is what a Server needs. Every field is required.
+// Config is what a Server is made of. Every field is required, unless it says otherwise.
 type Config struct {
 	Policy   *policy.Store
 	Limits   Limits
 	Database Database
-	// Token is the bearer token of programs.
+	// Ledger is nil on a follower, which keeps no usage.
+	Ledger *usage.Ledger
+	// Primary is nil unless this node is a follower. It names the place where changes are made.
+	Primary func() string
+	Nodes   func() Nodes
+	Traffic *Traffic
+	// Page is what a denied browser gets.
+	Page *answer.Page
+	// App answers every request outside the API. It may replace the security headers.
+	App http.Handler
+	// FirstCheck is a shell command that sends this node a check.
+	FirstCheck string
+	// Token is the admin token.
 	Token   string
 	Version string
+	Demo    bool
+	Now     func() time.Time
 	// Ready answers /readyz.
 	Ready func() bool
 	Log   zerolog.Logger
@@ -42,6 +57,7 @@ type Config struct {
 // Limits is the live limit state, as an *engine.Engine has it.
 type Limits interface {
 	Counters(now time.Time, id identity.ID) []engine.Standing
+	Explain(now time.Time, request engine.Request) engine.Explanation
 	Reset(id identity.ID) error
 	ValveTripped(now time.Time, customer string) bool
 	TrippedValves(now time.Time) []string
@@ -57,12 +73,14 @@ type Database interface {
 	Size() int64
 }
 
-// Server serves the admin listener. Call its Serve… methods and Follow before the first request.
+// Server serves the admin listener.
 type Server struct {
 	policy   *policy.Store
 	limits   Limits
 	database Database
+	ledger   *usage.Ledger // nil on a follower
 	accounts *auth.Registry
+	now      func() time.Time
 	token    [sha256.Size]byte
 	log      zerolog.Logger
 
@@ -72,11 +90,9 @@ type Server struct {
 	demo    bool
 	origins http.CrossOriginProtection
 	primary func() string // nil unless this node is a follower
-	// lastMonthlyP95 gives a customer's last finished month, or nil.
-	lastMonthlyP95 func(customer string) *Figure
 }
 
-// New makes a server with the routes for the policy, sign-in, counters, audit, backup and status.
+// New makes a server with all its routes.
 func New(c Config) (*Server, error) {
 	accounts, err := auth.Load(c.Database)
 	if err != nil {
@@ -84,9 +100,9 @@ func New(c Config) (*Server, error) {
 	}
 	s := &Server{
 		policy: c.Policy, limits: c.Limits, database: c.Database, accounts: accounts,
-		token: sha256.Sum256([]byte(c.Token)), log: c.Log,
-		router:         mux.NewRouter().SkipClean(true), // a redirect would turn a POST into a GET
-		lastMonthlyP95: func(string) *Figure { return nil },
+		token: sha256.Sum256([]byte(c.Token)), log: c.Log, now: c.Now,
+		ledger: c.Ledger, primary: c.Primary, app: c.App, demo: c.Demo,
+		router: mux.NewRouter().SkipClean(true), // a redirect would turn a POST into a GET
 	}
 	s.router.NotFoundHandler = http.HandlerFunc(s.notRouted)
 	s.router.MethodNotAllowedHandler = answer.NewProblem(http.StatusMethodNotAllowed, "this path does not take that method; "+apiPrefix+"/openapi.json lists those that it does")
@@ -105,6 +121,16 @@ func New(c Config) (*Server, error) {
 	s.serveCounters()
 	s.serveAudit()
 	s.serveBackup()
+	s.serveUsage()
+	s.serveImports()
+	s.serveNodes(c.Nodes)
+	s.serveTraffic(c.Traffic, c.FirstCheck)
+	s.serveExplain()
+	s.servePreview(c.Page)
+	if c.Ledger != nil {
+		s.serveOverview(c.Ledger)
+		s.serveForecast(c.Ledger)
+	}
 	return s, nil
 }
 
@@ -123,12 +149,6 @@ func newAPI(router *mux.Router, version string) huma.API {
 	return humamux.New(router, config)
 }
 
-// ServeApp has app answer every request outside the API. It may replace the security headers.
-func (s *Server) ServeApp(app http.Handler) { s.app = app }
-
-// Follow makes the server refuse writes, and name the place that primary returns.
-func (s *Server) Follow(primary func() string) { s.primary = primary }
-
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h := w.Header()
 	h.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; "+
@@ -143,7 +163,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) notRouted(w http.ResponseWriter, r *http.Request) {
-	if s.app != nil && !strings.HasPrefix(strings.TrimLeft(r.URL.Path, "/")+"/", "api/") {
+	if !strings.HasPrefix(strings.TrimLeft(r.URL.Path, "/")+"/", "api/") {
 		s.app.ServeHTTP(w, r)
 		return
 	}

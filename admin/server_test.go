@@ -4,6 +4,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gorilla/mux"
 
@@ -11,13 +12,13 @@ import (
 	"github.com/limiterd/limiterd/storage"
 )
 
-func newServer(t *testing.T) *Server {
+func newServer(t *testing.T, primary func() string) *Server {
 	db, err := storage.Open(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = db.Close() })
-	s, err := New(Config{Policy: policy.NewStore(policy.Default(), db), Database: db, Token: "token"})
+	s, err := New(Config{Policy: policy.NewStore(policy.Default(), db), Database: db, Token: "token", Primary: primary, Now: time.Now})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -26,7 +27,7 @@ func newServer(t *testing.T) *Server {
 
 // The binary's tests walk the OpenAPI document, which has only the routes that pass the guard.
 func TestOnlyProbesAndTheDocumentBypassTheGuard(t *testing.T) {
-	s := newServer(t)
+	s := newServer(t, nil)
 	var bypass []string
 	err := s.router.Walk(func(route *mux.Route, _ *mux.Router, _ []*mux.Route) error {
 		path, err := route.GetPathTemplate()
@@ -41,8 +42,7 @@ func TestOnlyProbesAndTheDocumentBypassTheGuard(t *testing.T) {
 }
 
 func TestFollowerRefusesWritesAndSaysWhereToGo(t *testing.T) {
-	s := newServer(t)
-	s.Follow(func() string { return "https://primary.example" })
+	s := newServer(t, func() string { return "https://primary.example" })
 	for method, want := range map[string]int{"GET": 200, "PATCH": 409} {
 		request, answer := httptest.NewRequest(method, "/api/v1/settings", strings.NewReader(`{"shadow":true}`)), httptest.NewRecorder()
 		request.Header.Set("Authorization", "bearer token")

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/gateway/answer"
@@ -45,30 +43,24 @@ type setupLink struct {
 }
 
 func (s *Server) serveSessions() {
-	route(s, operation("get-session", "GET /session", "Show who is signed in"), func(ctx context.Context, _ *none) (*reply[session], error) {
-		return &reply[session]{session{actor(ctx), callerOf(ctx).role}}, nil
+	route(s, operation(auth.SignedIn, "get-session", "GET /session", "Show who is signed in"), func(ctx context.Context, _ *none) (*reply[session], error) {
+		return &reply[session]{session{actor(ctx), callerOf(ctx).Role}}, nil
 	})
-	route(s, open(operation("sign-in", "POST /session", "Sign in")), s.signIn)
-	route(s, withAccess(readAccess, operation("sign-out", "DELETE /session", "Sign out")), func(ctx context.Context, _ *none) (*none, error) {
+	route(s, operation(auth.Anyone, "sign-in", "POST /session", "Sign in"), s.signIn)
+	route(s, operation(auth.SignedIn, "sign-out", "DELETE /session", "Sign out"), func(ctx context.Context, _ *none) (*none, error) {
 		who := callerOf(ctx)
 		who.setCookie(sessionCookie, "", -time.Second)
 		return nil, s.accounts.SignOut(who.session)
 	})
-	route(s, creating(open(operation("set-up", "POST /setup", "Create the first admin from the one-time link, and sign in"))),
+	route(s, creating(operation(auth.Anyone, "set-up", "POST /setup", "Create the first admin from the one-time link, and sign in")),
 		func(ctx context.Context, in *struct{ Body setup }) (*reply[session], error) {
 			return callerOf(ctx).admit(s.accounts.Setup(in.Body.Token, in.Body.Name, in.Body.Password))
 		})
-	route(s, creating(operation("create-setup-link", "POST /setup/link", "Make a new setup link, while there is no admin")),
+	route(s, creating(operation(auth.Administer, "create-setup-link", "POST /setup/link", "Make a new setup link, while there is no admin")),
 		func(context.Context, *none) (*reply[setupLink], error) {
 			path, err := s.SetupPath()
 			return &reply[setupLink]{setupLink{path}}, err
 		})
-}
-
-// open lets anyone call op, and so keeps its body small.
-func open(op huma.Operation) huma.Operation {
-	op.MaxBodyBytes = 8 << 10
-	return withAccess(openAccess, op)
 }
 
 // SetupPath returns the path of a new one-time link that makes the first admin. It fails once there is one, and on a follower.

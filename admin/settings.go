@@ -3,15 +3,16 @@ package admin
 import (
 	"context"
 
+	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
 func (s *Server) serveSettings() {
-	route(s, operation("get-settings", "GET /settings", "Read the settings"), func(context.Context, *none) (*tagged[*policy.Settings], error) {
+	route(s, operation(policyReaders, "get-settings", "GET /settings", "Read the settings"), func(context.Context, *none) (*tagged[*policy.Settings], error) {
 		settings := s.policy.Current().Settings()
 		return &tagged[*policy.Settings]{etagOf(settings), settings}, nil
 	})
-	editRoute[policy.Settings](s, operation("update-settings", "PATCH /settings", "Change the given settings"), s.patchSettings)
+	editRoute[policy.Settings](s, operation(auth.Policy, "update-settings", "PATCH /settings", "Change the given settings"), s.patchSettings)
 }
 
 func (s *Server) patchSettings(ctx context.Context, in *struct {

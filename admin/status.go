@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/gateway/answer"
 )
@@ -23,8 +24,8 @@ type status struct {
 }
 
 func (s *Server) serveStatus(version string, ready func() bool) {
-	started := time.Now().UTC().Truncate(time.Second)
-	route(s, operation("get-status", "GET /status", "Show the version, the size of the policy and the last backup"), func(context.Context, *none) (*reply[status], error) {
+	started := s.now().UTC().Truncate(time.Second)
+	route(s, operation(auth.SignedIn, "get-status", "GET /status", "Show the version, the size of the policy and the last backup"), func(context.Context, *none) (*reply[status], error) {
 		p := s.policy.Current()
 		now := status{version, started, s.primary != nil, s.demo, p.Revision(), p.Settings().Shadow, p.Counts(), s.database.Size(), nil}
 		if taken := s.database.LastBackup(); !taken.IsZero() {

@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 
+	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
@@ -23,7 +24,7 @@ func (s *Server) serveTiers() {
 	}
 	tiers.serveCreate()
 	tiers.serveObjects()
-	route(s, operation("list-tiers", "GET /tiers", "List the tiers, by id"), func(_ context.Context, in *SearchQuery) (*reply[countedPage[tier]], error) {
+	route(s, operation(policyReaders|auth.Customers, "list-tiers", "GET /tiers", "List the tiers, by id"), func(_ context.Context, in *SearchQuery) (*reply[countedPage[tier]], error) {
 		var found []*policy.Tier
 		matches := in.matcher()
 		for t := range s.policy.Current().Tiers() {

@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 
+	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
@@ -18,7 +19,7 @@ func (s *Server) serveTokens() {
 		view: (*policy.Token).Redacted,
 	}
 	tokens.serveObjects()
-	editRoute[policy.Token](s, creating(operation("create-token", "POST /tokens", "Create a token, or register one by its hash")),
+	editRoute[policy.Token](s, creating(operation(auth.Customers|auth.Policy, "create-token", "POST /tokens", "Create a token, or register one by its hash")),
 		func(ctx context.Context, in *EditRequest) (*tagged[issuedToken], error) {
 			var secret string
 			t, err := tokens.create(ctx, in, func(t *policy.Token) {
@@ -31,7 +32,7 @@ func (s *Server) serveTokens() {
 			}
 			return &tagged[issuedToken]{etagOf(t), issuedToken{t.Redacted(), secret}}, nil
 		})
-	route(s, operation("list-tokens", "GET /tokens", "List the tokens, by id"), func(_ context.Context, in *struct {
+	route(s, operation(customerReaders|auth.Policy, "list-tokens", "GET /tokens", "List the tokens, by id"), func(_ context.Context, in *struct {
 		SearchQuery
 		CustomerFilter
 		Publisher string `query:"publisher" doc:"Only this publisher's"`

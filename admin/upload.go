@@ -43,12 +43,12 @@ type PolicyUpload struct {
 
 // run makes the edit in one transaction, or only tries it.
 func (in *PolicyUpload) run(ctx context.Context, s *Server, edit func(*policy.Draft) error) ([]policy.Change, error) {
-	forced := func(d *policy.Draft) error {
+	forced := withinScopes(ctx, func(d *policy.Draft) error {
 		if in.Force {
 			d.Force()
 		}
 		return edit(d)
-	}
+	})
 	if in.DryRun {
 		return s.policy.Preview(forced)
 	}

@@ -16,26 +16,21 @@ import (
 // usageRoutes answers from the ledger.
 type usageRoutes struct {
 	*Server
-	ledger *usage.Ledger
-	now    func() time.Time
 	// importing lets one file in at a time, as a large one takes several times its size in memory.
 	importing sync.Mutex
 }
 
-// ServeUsage adds the routes for samples, p95, reports, hourly counts and breaches. A follower has no ledger,
+// serveUsage adds the routes for samples, p95, reports, hourly counts and breaches. A follower has no ledger,
 // and says where to ask.
-func (s *Server) ServeUsage(ledger *usage.Ledger, now func() time.Time) {
-	u := &usageRoutes{Server: s, ledger: ledger, now: now}
-	tableRoute(u, operation("list-samples", "GET /customers/{id}/usage", "List a customer's 5-minute samples, without the idle ones"), u.listSamples)
-	tableRoute(u, operation("list-daily-p95", "GET /customers/{id}/p95/daily", "List a customer's p95 for each UTC day"), u.listDaily)
-	tableRoute(u, operation("list-monthly-p95", "GET /customers/{id}/p95/monthly", "List a customer's p95 for each UTC month"), u.listMonthly)
-	tableRoute(u, operation("get-monthly-report", "GET /reports/monthly", "List every customer's p95 for one month"), u.report)
-	ledgerRoute(u, operation("list-identities", "GET /identities", "List an hour's busiest identities, or one identity's hours"), u.listIdentities)
-	ledgerRoute(u, operation("list-breaches", "GET /breaches", "List the breaches"), u.listBreaches)
+func (s *Server) serveUsage() {
+	u := &usageRoutes{Server: s}
+	tableRoute(u, operation(usageReaders, "list-samples", "GET /customers/{id}/usage", "List a customer's 5-minute samples, without the idle ones"), u.listSamples)
+	tableRoute(u, operation(usageReaders, "list-daily-p95", "GET /customers/{id}/p95/daily", "List a customer's p95 for each UTC day"), u.listDaily)
+	tableRoute(u, operation(usageReaders, "list-monthly-p95", "GET /customers/{id}/p95/monthly", "List a customer's p95 for each UTC month"), u.listMonthly)
+	tableRoute(u, operation(usageReaders, "get-monthly-report", "GET /reports/monthly", "List every customer's p95 for one month"), u.report)
+	ledgerRoute(u, operation(usageReaders, "list-identities", "GET /identities", "List an hour's busiest identities, or one identity's hours"), u.listIdentities)
+	ledgerRoute(u, operation(usageReaders, "list-breaches", "GET /breaches", "List the breaches"), u.listBreaches)
 	u.serveImport()
-	if ledger != nil {
-		s.lastMonthlyP95 = u.lastFinishedMonth
-	}
 }
 
 func ledgerRoute[In, Out any](u *usageRoutes, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {

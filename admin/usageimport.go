@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/admin/imports/sheet"
 	"github.com/limiterd/limiterd/admin/imports/usagefile"
 	"github.com/limiterd/limiterd/engine/policy"
@@ -29,7 +30,7 @@ type usageImport struct {
 }
 
 func (u *usageRoutes) serveImport() {
-	op := operation("import-usage", "POST /usage/import", "Set samples from a CSV file, and work out p95 again")
+	op := operation(auth.Usage, "import-usage", "POST /usage/import", "Set samples from a CSV file, and work out p95 again")
 	uploadRoute(u.Server, op, func(ctx context.Context, in *usageImportRequest) (*reply[usageImport], error) {
 		result, err := u.importFile(ctx, in)
 		if refusal, ok := errors.AsType[*usage.RowError](err); ok && refusal.Conflict {

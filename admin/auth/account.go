@@ -27,6 +27,9 @@ type Account struct {
 	Created time.Time `json:"created"`
 }
 
+// Actor is the account as someone who has signed in with a password.
+func (a Account) Actor() Actor { return a.Role.actor(a.Name, ByPassword) }
+
 // record is an account as it is stored. It does not change once it is in a Registry.
 type record struct {
 	Account

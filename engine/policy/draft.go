@@ -81,15 +81,20 @@ func detach[V any](tree *btree.Map[string, V]) { *tree = *tree.Copy() }
 // Force lets the draft take bindings and trusted proxies wide enough to be a likely mistake.
 func (d *Draft) Force() { d.forced = true }
 
-// Finish ends the draft, and returns the new policy with what changed, in the
-// order of editing. If nothing did, the policy is the one that the draft started from.
-func (d *Draft) Finish() (*Policy, []Change) {
-	var changes []Change
+// Changes is what has changed so far, in the order of editing.
+func (d *Draft) Changes() (changes []Change) {
 	for _, c := range d.changes {
 		if !reflect.DeepEqual(c.Before, c.After) {
 			changes = append(changes, c)
 		}
 	}
+	return changes
+}
+
+// Finish ends the draft, and returns the new policy with what changed. If nothing did, the policy is the one that
+// the draft started from.
+func (d *Draft) Finish() (*Policy, []Change) {
+	changes := d.Changes()
 	if len(changes) == 0 {
 		return d.base, nil
 	}

@@ -16,61 +16,64 @@ import (
 // handoverPause lets the last connections that were accepted send their request. net/http would drop them at a stop.
 const handoverPause = 200 * time.Millisecond
 
-// inheritListeners takes the sockets that systemd passes. One named check, admin or proxy (FileDescriptorName=), or
-// at a flag's address, is that listener. The others fill the remaining places in that order.
-func (d *Daemon) inheritListeners() error {
-	byName := map[string]string{"check": "listen", "admin": "admin_listen", "proxy": "proxy_listen"}
-	byAddress := map[string]string{d.options.Listen: "listen", d.options.AdminListen: "admin_listen"}
-	d.inherited = map[string]*inheritedListener{}
-	var all, unplaced []*inheritedListener
+// systemdSockets is the listeners that systemd has passed, if any.
+type systemdSockets struct {
+	all      []*inheritedListener
+	placed   map[string]*inheritedListener // by the name that host.listen takes, until it is asked for
+	unplaced []*inheritedListener
+}
+
+// inheritSockets takes the sockets that systemd passes. One that has a listener's name (FileDescriptorName=), or is at
+// a flag's address, is that listener. The others become the check, admin and proxy listeners, in that order.
+func inheritSockets(options Options) (*systemdSockets, error) {
+	byName := map[string]string{
+		"check": "listen", "admin": "admin_listen", "proxy": "proxy_listen", "rls": "rls_listen", "spoe": "spoe_listen", "portal": "portal_listen",
+	}
+	byAddress := map[string]string{options.Listen: "listen", options.AdminListen: "admin_listen"}
+	s := &systemdSockets{placed: map[string]*inheritedListener{}}
 	for _, file := range activation.Files(true) {
 		listener, err := net.FileListener(file)
 		if err = errors.Join(err, file.Close()); err != nil {
-			return fmt.Errorf("systemd's socket %s must be a ListenStream: %w", file.Name(), err)
+			return nil, fmt.Errorf("systemd's socket %s must be a ListenStream: %w", file.Name(), err)
 		}
 		inherited := newInheritedListener(listener)
-		all = append(all, inherited)
-		if name := cmp.Or(byName[file.Name()], byAddress[addressOf(listener)]); name != "" && d.inherited[name] == nil {
-			d.inherited[name] = inherited
+		s.all = append(s.all, inherited)
+		if name := cmp.Or(byName[file.Name()], byAddress[addressOf(listener)]); name != "" && s.placed[name] == nil {
+			s.placed[name] = inherited
 		} else {
-			unplaced = append(unplaced, inherited)
+			s.unplaced = append(s.unplaced, inherited)
 		}
 	}
 	for _, name := range []string{"listen", "admin_listen", "proxy_listen"} {
-		if d.inherited[name] == nil && len(unplaced) > 0 {
-			d.inherited[name], unplaced = unplaced[0], unplaced[1:]
+		if s.placed[name] == nil && len(s.unplaced) > 0 {
+			s.placed[name], s.unplaced = s.unplaced[0], s.unplaced[1:]
 		}
 	}
-	if len(all) == 0 {
-		return nil
-	}
+	return s, nil
+}
 
-	d.whenReady = append(d.whenReady, func() error {
-		if unused := slices.AppendSeq(unplaced, maps.Values(d.inherited)); len(unused) > 0 {
-			return fmt.Errorf("nothing serves systemd's socket %s: the sockets are for checks, admin and, with --upstream, the proxy", addressOf(unused[0]))
-		}
-		return nil
-	})
-	d.whenStopping = append(d.whenStopping, func() {
-		for _, listener := range all {
-			listener.handBack()
-		}
-		time.Sleep(handoverPause)
-	})
+// take gives systemd's socket for a listener, if there is one.
+func (s *systemdSockets) take(name string) (net.Listener, bool) {
+	listener, found := s.placed[name]
+	delete(s.placed, name)
+	return listener, found
+}
+
+func (s *systemdSockets) checkAllTaken() error {
+	if unused := slices.AppendSeq(s.unplaced, maps.Values(s.placed)); len(unused) > 0 {
+		return fmt.Errorf("nothing serves systemd's socket %s: the sockets are for checks, admin and, with --upstream, the proxy", addressOf(unused[0]))
+	}
 	return nil
 }
 
-// takeInherited gives systemd's socket for a listener, or nil if there is none.
-func (d *Daemon) takeInherited(name, address string) net.Listener {
-	listener, found := d.inherited[name]
-	if !found {
-		return nil
+// handBack stops accepting, so that new connections queue for the next process.
+func (s *systemdSockets) handBack() {
+	for _, listener := range s.all {
+		listener.handBack()
 	}
-	delete(d.inherited, name)
-	if addressOf(listener) != address {
-		d.log.Info().Str(name, addressOf(listener)).Str("ignored", address).Msg("systemd's socket takes the place of the flag's address")
+	if len(s.all) > 0 {
+		time.Sleep(handoverPause)
 	}
-	return listener
 }
 
 // inheritedListener can stop accepting before its server stops. systemd still holds the socket, so later

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"log"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/limiterd/limiterd/admin"
 	"github.com/limiterd/limiterd/cmd/limiterd/internal/release"
+	"github.com/limiterd/limiterd/web"
 )
 
 // AdminOptions is the flags of the admin listener.
@@ -20,68 +22,84 @@ type AdminOptions struct {
 	TLSKey      string `name:"tls-key" placeholder:"FILE" help:"The PEM private key of --tls-cert."`
 }
 
-type adminParts struct {
-	admin *admin.Server
-	// adminURL is where a browser on this machine finds the admin app. It is empty for a Unix socket.
-	adminURL string
+// adminListener is opened before the rest, since other nodes are told where it is.
+type adminListener struct {
+	net.Listener
+	// url is where a browser on this machine finds the admin app. It is empty for a Unix socket.
+	url string
 }
 
-func (d *Daemon) setUpAdmin() error {
-	token, err := d.adminToken()
+func serveAdmin(h *host, n *node, firstCheck string) error {
+	token, err := h.adminToken()
 	if err != nil {
 		return err
 	}
-	d.admin, err = admin.New(admin.Config{
-		Policy: d.policies, Limits: d.engine, Database: d.db, Token: token, Version: release.Version(), Ready: d.wantsTraffic, Log: d.log,
+	traffic := admin.NewTraffic(now(), n.cluster.totals)
+	server, err := admin.New(admin.Config{
+		Policy: h.policies, Limits: n.engine, Database: h.db, Ledger: n.usage.ledger, Traffic: traffic,
+		Primary: n.cluster.primaryLocator(), Nodes: n.cluster.nodes.list, Ready: n.cluster.wantsTraffic,
+		Page: n.page, App: web.Handler(), FirstCheck: firstCheck,
+		Token: token, Version: release.Version(), Demo: h.options.Demo != nil, Now: now, Log: h.log,
 	})
 	if err != nil {
 		return err
 	}
-	listener, err := d.listenAdmin()
-	if err != nil {
-		return err
+	if !h.options.Follower { // a follower has nothing to back up
+		h.metrics.Gauge("limiterd_last_backup_timestamp_seconds", "When the latest backup was taken; 0 if there has been none.",
+			func() float64 { return float64(max(h.db.LastBackup().Unix(), 0)) })
 	}
-	d.signpostURL(listener)
-	d.addServer("admin_listen", listener, &http.Server{
-		Handler:           d.admin,
+	h.publishAdminURL(n.adminListener)
+	h.addServer("admin_listen", n.adminListener, &http.Server{
+		Handler:           server,
 		MaxHeaderBytes:    64 << 10,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       time.Minute, // imports and backups set their own deadlines
 		WriteTimeout:      15 * time.Minute,
 		IdleTimeout:       2 * time.Minute,
-		ErrorLog:          log.New(d.log.With().Str("level", "warn").Logger(), "admin listener: ", 0),
+		ErrorLog:          log.New(h.log.With().Str("level", "warn").Logger(), "admin listener: ", 0),
 	})
-	d.whenReady = append(d.whenReady, d.offerSetup)
-	return nil
+	h.addJob(func(ctx context.Context) error {
+		traffic.Run(ctx)
+		return nil
+	})
+	h.whenReady = append(h.whenReady, func() error {
+		if path, err := server.SetupPath(); err == nil { // else there is an admin, or this node is a follower
+			h.log.Info().Str("event", "setup_link").Str("url", n.adminListener.url+path).
+				Msg("open this link to create the first admin; it works once, for 24 hours or until a restart")
+		}
+		return nil
+	})
+	return startDemo(h, Insides{
+		Policies: h.policies, Engine: n.engine, Recorders: n.recorders, Recorder: n.usage.recorder, Ledger: n.usage.ledger,
+		Traffic: traffic, Admin: server, AdminURL: n.adminListener.url, FirstCheck: firstCheck,
+	})
 }
 
-func (d *Daemon) listenAdmin() (net.Listener, error) {
-	if (d.options.TLSCert == "") != (d.options.TLSKey == "") {
+func listenAdmin(h *host) (*adminListener, error) {
+	if (h.options.TLSCert == "") != (h.options.TLSKey == "") {
 		return nil, errors.New("--tls-cert and --tls-key go together")
 	}
 	var config *tls.Config
-	if d.options.TLSCert != "" {
-		pair := &keyPair{certFile: d.options.TLSCert, keyFile: d.options.TLSKey, log: d.log}
-		pair.publish = func(leaf []byte) { d.signpost(AdminCertificateFile, string(leaf)) }
+	if h.options.TLSCert != "" {
+		pair := &keyPair{certFile: h.options.TLSCert, keyFile: h.options.TLSKey, log: h.log}
+		pair.publish = func(leaf []byte) { h.writeDiscoveryFile(AdminCertificateFile, string(leaf)) }
 		if err := pair.load(); err != nil {
 			return nil, err
 		}
 		config = &tls.Config{GetCertificate: pair.current, MinVersion: tls.VersionTLS12}
 	}
-	listener, err := d.listen("admin_listen", d.options.AdminListen)
+	listener, err := h.listen("admin_listen", h.options.AdminListen)
 	if err != nil {
 		return nil, err
 	}
 	if config != nil {
-		d.adminURL = browserURL("https", listener)
-		return tls.NewListener(listener, config), nil
+		return &adminListener{tls.NewListener(listener, config), browserURL("https", listener)}, nil
 	}
 	if !isLocal(listener) {
-		d.log.Warn().Msg("the admin listener is open beyond loopback without TLS, so passwords and tokens cross the network in the clear: " +
+		h.log.Warn().Msg("the admin listener is open beyond loopback without TLS, so passwords and tokens cross the network in the clear: " +
 			"use --tls-cert and --tls-key, or a proxy that ends TLS")
 	}
-	d.adminURL = browserURL("http", listener)
-	return listener, nil
+	return &adminListener{listener, browserURL("http", listener)}, nil
 }
 
 func browserURL(scheme string, listener net.Listener) string {
@@ -93,12 +111,4 @@ func browserURL(scheme string, listener net.Listener) string {
 		return scheme + "://localhost:" + strconv.Itoa(tcp.Port)
 	}
 	return scheme + "://" + tcp.String()
-}
-
-func (d *Daemon) offerSetup() error {
-	if path, err := d.admin.SetupPath(); err == nil { // else there is an admin, or this node is a follower
-		d.log.Info().Str("event", "setup_link").Str("url", d.adminURL+path).
-			Msg("open this link to create the first admin; it works once, for 24 hours or until a restart")
-	}
-	return nil
 }

@@ -11,15 +11,15 @@ import (
 )
 
 // adminToken is LIMITERD_ADMIN_TOKEN, or else the token in the data folder, which the first start makes.
-func (d *Daemon) adminToken() (string, error) {
+func (h *host) adminToken() (string, error) {
 	token, err := AdminTokenFromEnvironment()
 	if err != nil || token != "" {
 		if err == nil && len(token) < 16 {
-			d.log.Warn().Msg("LIMITERD_ADMIN_TOKEN is short enough to guess: use 16 or more random characters")
+			h.log.Warn().Msg("LIMITERD_ADMIN_TOKEN is short enough to guess: use 16 or more random characters")
 		}
 		return token, err
 	}
-	path := filepath.Join(d.options.Data, AdminTokenFile)
+	path := filepath.Join(h.options.Data, AdminTokenFile)
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		token = "lma_" + strings.ToLower(rand.Text())

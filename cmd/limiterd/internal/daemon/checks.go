@@ -1,36 +1,31 @@
 package daemon
 
 import (
-	"errors"
 	"fmt"
+	"io"
+	"net"
 	"os"
+	"strings"
 
 	"github.com/limiterd/limiterd/gateway"
 	"github.com/limiterd/limiterd/gateway/answer"
 )
 
-// setUpChecks opens the check listener.
-func (d *Daemon) setUpChecks() error {
-	token, err := secret("LIMITERD_CHECK_TOKEN")
+// serveChecks opens the check listener.
+func serveChecks(h *host, n *node) (net.Listener, error) {
+	listener, err := h.listen("listen", h.options.Listen)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if d.page, err = loadPage(d.options.DeniedTemplate); err != nil {
-		return fmt.Errorf("--denied-template %s: %w", d.options.DeniedTemplate, err)
+	if n.checkToken == "" && !isLocal(listener) {
+		return nil, fmt.Errorf("the check listener believes what callers tell it, and %s is open beyond loopback: "+
+			"set LIMITERD_CHECK_TOKEN, and have callers send it as %s", addressOf(listener), answer.TokenHeader)
 	}
-	listener, err := d.listen("listen", d.options.Listen)
-	if err != nil {
-		return err
-	}
-	if token == "" && !isLocal(listener) {
-		return errors.Join(fmt.Errorf("the check listener believes what callers tell it, and %s is open beyond loopback: "+
-			"set LIMITERD_CHECK_TOKEN, and have callers send it as %s", addressOf(listener), answer.TokenHeader), listener.Close())
-	}
-	d.addServer("listen", listener, gateway.NewServer(gateway.Config{
-		Engine: d.engine, Now: now, Page: d.page, Log: d.log, Token: token, Ready: d.wantsTraffic,
-		Metrics: d.writeMetrics, Observe: d.observe,
+	h.addServer("listen", listener, gateway.NewServer(gateway.Config{
+		Engine: n.engine, Now: now, Page: n.page, Log: h.log, Token: n.checkToken, Ready: n.cluster.wantsTraffic, Observe: n.observe,
+		Metrics: func(w io.Writer) error { return writeMetrics(w, h.metrics, n) },
 	}))
-	return nil
+	return listener, nil
 }
 
 func loadPage(path string) (*answer.Page, error) {
@@ -42,4 +37,16 @@ func loadPage(path string) (*answer.Page, error) {
 		return nil, err
 	}
 	return answer.ParsePage(string(text))
+}
+
+// checkCommand is a curl command that sends a check from this machine.
+func checkCommand(listener net.Listener, withToken bool) string {
+	target := browserURL("http", listener) + "/v1/check"
+	if listener.Addr().Network() == "unix" {
+		target = fmt.Sprintf("--unix-socket '%s' http://localhost/v1/check", strings.ReplaceAll(listener.Addr().String(), "'", `'\''`))
+	}
+	if withToken {
+		target += ` -H "` + answer.TokenHeader + `: $LIMITERD_CHECK_TOKEN"`
+	}
+	return `curl -i ` + target + ` -d '{"ip": "203.0.113.7"}'`
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/limiterd/limiterd/engine/counter"
+	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/gateway/answer"
 	"github.com/limiterd/limiterd/storage"
 	"github.com/limiterd/limiterd/storage/redis"
@@ -31,47 +32,52 @@ type ClusterOptions struct {
 	TakeOver     bool          `help:"Become the primary of a Redis whose last primary had another database. Followers then take this node's policy."`
 }
 
-type clusterParts struct {
-	// These are set with --redis, and the last two only on a follower.
-	redis    redis.Address
-	shared   *redis.Counters
-	follower *redis.Follower
-	spool    *storage.Spool
+// clusterNode is this node's place among the others. Without --redis it is a primary with no followers.
+type clusterNode struct {
+	*host
+	limits   *limitState
+	adminURL string
+	nodes    *nodeList
+	// counters is what decisions are charged to.
+	counters counter.Counters
 
-	nodes *nodeList
+	// These are set with --redis, and the last three only on a follower.
+	redis     redis.Address
+	shared    *redis.Counters
+	follower  *redis.Follower
+	spool     *storage.Spool
+	usageSink usage.Sink
 }
 
-func (d *Daemon) setUpCluster() (err error) {
-	if err := d.options.checkCluster(); err != nil {
-		return err
+func joinCluster(h *host, limits *limitState, adminURL string) (c *clusterNode, err error) {
+	if err := h.options.checkCluster(); err != nil {
+		return nil, err
 	}
-	if d.nodes, err = d.newNodeList(); err != nil || d.options.Redis == "" {
-		return err
+	c = &clusterNode{host: h, limits: limits, adminURL: adminURL, counters: limits.kept}
+	if c.nodes, err = c.newNodeList(); err != nil || h.options.Redis == "" {
+		return c, err
 	}
-	if d.redis, err = d.redisAddress(); err != nil {
-		return err
+	if c.redis, err = c.redisAddress(); err != nil {
+		return nil, err
 	}
-	if err := d.shareCounters(); err != nil {
-		return err
+	if err := c.shareCounters(); err != nil {
+		return nil, err
 	}
-	d.addJob(d.nodes.run)
-	if d.options.Follower {
-		return d.follow()
+	h.addJob(c.nodes.run)
+	if h.options.Follower {
+		return c, c.follow()
 	}
-	return nil
+	return c, nil
 }
 
-func (d *Daemon) serveCluster() error {
-	d.admin.ServeNodes(d.nodes.list)
-	switch {
-	case d.follower != nil:
-		d.admin.Follow(func() string {
-			return cmp.Or(d.follower.Edition().PrimaryURL, "the node on this Redis that runs without --follower")
-		})
-	case d.shared != nil:
-		return d.lead()
+// primaryLocator is nil on a primary. On a follower it says where changes are made.
+func (c *clusterNode) primaryLocator() func() string {
+	if c.follower == nil {
+		return nil
 	}
-	return nil
+	return func() string {
+		return cmp.Or(c.follower.Edition().PrimaryURL, "the node on this Redis that runs without --follower")
+	}
 }
 
 func (o ClusterOptions) checkCluster() error {
@@ -89,8 +95,8 @@ func (o ClusterOptions) checkCluster() error {
 	return nil
 }
 
-func (d *Daemon) redisAddress() (address redis.Address, err error) {
-	access := redis.Access{URL: d.options.Redis, CAFile: d.options.RedisCA, CertFile: d.options.RedisCert, KeyFile: d.options.RedisKey}
+func (c *clusterNode) redisAddress() (address redis.Address, err error) {
+	access := redis.Access{URL: c.options.Redis, CAFile: c.options.RedisCA, CertFile: c.options.RedisCert, KeyFile: c.options.RedisKey}
 	if access.Password, err = secret("LIMITERD_REDIS_PASSWORD"); err != nil {
 		return address, err
 	}
@@ -102,42 +108,42 @@ func (d *Daemon) redisAddress() (address redis.Address, err error) {
 	}
 	// Hosted services hand out URLs with the password in them, so one is taken, but not in silence.
 	if access.URLHasPassword() && slices.ContainsFunc(os.Args, func(arg string) bool { return strings.HasSuffix(arg, access.URL) }) {
-		d.log.Warn().Msg("any user of this machine can read the password in --redis: move it to LIMITERD_REDIS_PASSWORD, or the URL to LIMITERD_REDIS")
+		c.log.Warn().Msg("any user of this machine can read the password in --redis: move it to LIMITERD_REDIS_PASSWORD, or the URL to LIMITERD_REDIS")
 	}
 	return address, nil
 }
 
-func (d *Daemon) shareCounters() error {
-	d.shared = redis.NewCounters(redis.CountersConfig{
-		Address: d.redis, Timeout: d.options.RedisTimeout, Table: d.table, Changed: d.logSharing,
-		Now: func() int64 { return d.clock.Micros(now()) },
+func (c *clusterNode) shareCounters() error {
+	c.shared = redis.NewCounters(redis.CountersConfig{
+		Address: c.redis, Timeout: c.options.RedisTimeout, Table: c.limits.table, Changed: c.logSharing,
+		Now: func() int64 { return c.limits.clock.Micros(now()) },
 	})
 	// A Redis that is away must not stop the start. One that refuses the password would never get better.
-	if err := d.shared.Sync(context.Background()); errors.Is(err, redis.ErrCredentials) {
+	if err := c.shared.Sync(context.Background()); errors.Is(err, redis.ErrCredentials) {
 		return err
 	}
-	d.counters = sharedCounters{d.shared}
-	d.metrics.Gauge("limiterd_redis_degraded", "1 while the node decides from its own counters, because Redis is slow or away.", func() float64 {
-		if d.shared.Err() != nil {
+	c.counters = sharedCounters{c.shared}
+	c.metrics.Gauge("limiterd_redis_degraded", "1 while the node decides from its own counters, because Redis is slow or away.", func() float64 {
+		if c.shared.Err() != nil {
 			return 1
 		}
 		return 0
 	})
-	d.addReportingJob("redis", d.shared.Run)
+	c.addReportingJob("redis", c.shared.Run)
 	return nil
 }
 
-func (d *Daemon) logSharing(cause error) {
+func (c *clusterNode) logSharing(cause error) {
 	if cause == nil {
-		d.log.Info().Str("event", "redis_sharing").Stringer("redis", d.redis).Msg("sharing limits through Redis")
+		c.log.Info().Str("event", "redis_sharing").Stringer("redis", c.redis).Msg("sharing limits through Redis")
 		return
 	}
-	d.log.Warn().Str("event", "redis_degraded").Stringer("redis", d.redis).Err(cause).Msg("Redis is slow or away, so this node decides from its own counters")
+	c.log.Warn().Str("event", "redis_degraded").Stringer("redis", c.redis).Err(cause).Msg("Redis is slow or away, so this node decides from its own counters")
 }
 
-func (d *Daemon) addReportingJob(name string, run func(context.Context, func(error)) error) {
-	report := d.reportJob(name)
-	d.addJob(func(ctx context.Context) error { return run(ctx, report) })
+func (h *host) addReportingJob(name string, run func(context.Context, func(error)) error) {
+	report := h.reportJob(name)
+	h.addJob(func(ctx context.Context) error { return run(ctx, report) })
 }
 
 // sharedCounters gives a reset that Redis missed its HTTP status.

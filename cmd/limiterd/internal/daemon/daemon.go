@@ -2,23 +2,12 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"io"
-	"os"
-	"sync/atomic"
-	"time"
-
-	"github.com/rs/zerolog"
+	"fmt"
 
 	"github.com/limiterd/limiterd/engine"
-	"github.com/limiterd/limiterd/engine/counter"
-	"github.com/limiterd/limiterd/engine/identity"
-	"github.com/limiterd/limiterd/engine/policy"
-	"github.com/limiterd/limiterd/engine/telemetry"
 	"github.com/limiterd/limiterd/gateway/answer"
-	"github.com/limiterd/limiterd/storage"
 )
 
 // Options is the flags of `limiterd serve`.
@@ -38,92 +27,99 @@ type Options struct {
 	DemoOptions
 }
 
-// Daemon is a limiterd that is being set up, or is running.
-type Daemon struct {
-	options   Options
-	log       zerolog.Logger
-	logWriter *telemetry.LogWriter
-	db        *storage.DB
-	policies  *policy.Store
-	page      *answer.Page
-	table     *counter.Table
-
-	// Features add to these before the engine is made of them.
-	clock     engine.Clock
-	counters  counter.Counters
-	verifier  identity.Verifier
-	recorders []engine.Recorder
-
-	engine *engine.Engine
-	ready  atomic.Bool
-
-	lifecycle
-	adminParts
-	usageParts
-	telemetryParts
-	clusterParts
-	systemdParts
-}
-
 // Run serves until ctx ends, then stops cleanly. It returns an error if it cannot start, or cannot save at the end.
 func Run(ctx context.Context, options Options) (err error) {
 	tuneRuntime()
-	d := &Daemon{options: options, logWriter: telemetry.NewLogWriter(cmp.Or[io.Writer](options.Log, os.Stderr))}
-	d.log = zerolog.New(d.logWriter).Hook(zerolog.HookFunc(func(e *zerolog.Event, _ zerolog.Level, _ string) {
-		e.Str(zerolog.TimestampFieldName, now().UTC().Format(time.RFC3339))
-	}))
-	defer d.logWriter.Close() // if the log has stalled, there is nowhere left to say so
-
-	for _, name := range options.UnknownVariables {
-		d.log.Warn().Str("event", "unknown_variable").Str("variable", name).
-			Msg("limiterd has no such variable, and ignores it; check its spelling against `limiterd serve --help`")
-	}
-	if d.db, err = storage.Open(options.Data); err != nil {
+	log, logWriter := newLog(options)
+	defer logWriter.Close() // if the log has stalled, there is nowhere left to say so
+	h, err := openHost(options, log, logWriter)
+	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, d.db.Close()) }()
-	defer d.closeListeners()
-	if d.db.Created() {
-		d.log.Info().Str("file", d.db.Path()).Msg("found no database, and made a new one")
+	defer func() { err = errors.Join(err, h.close()) }()
+	n, err := newNode(h)
+	if err != nil {
+		return err
 	}
-
-	// Jobs stop in the reverse of this order, so each can hand its last work to those before it.
-	for _, setUp := range []func() error{
-		d.setUpSystemd, d.loadPolicy, d.setUpMetrics, d.setUpLimits, d.setUpCluster, d.setUpUsage, d.setUpTelemetry, d.setUpJWT,
-		d.setUpEngine,
-		d.setUpChecks, d.setUpProxy, d.setUpAdmin, d.serveUsage, d.serveImports, d.serveCluster, d.setUpWeb,
-	} {
-		if err := setUp(); err != nil {
-			return err
-		}
+	if err := openWaysIn(h, n); err != nil {
+		return err
 	}
-	return d.run(ctx)
+	return h.run(ctx)
 }
 
-func (d *Daemon) loadPolicy() error {
-	p, err := d.db.LoadPolicy()
-	if err == nil {
-		d.policies = policy.NewStore(p, d.db)
-	}
-	return err
+// node is everything that decides and counts, and that the ways in share.
+type node struct {
+	limits        *limitState
+	adminListener *adminListener
+	cluster       *clusterNode
+	usage         *usageKeeping
+	recorders     []engine.Recorder
+	engine        *engine.Engine
+	// observe is nil unless tracing is on.
+	observe observer
+	// page is what a denied browser gets.
+	page *answer.Page
+	// checkToken is empty if none is set.
+	checkToken string
 }
 
-func (d *Daemon) setUpEngine() error {
-	d.engine = engine.New(engine.Config{
-		Policy: d.policies.Current(), Counters: d.counters, Clock: d.clock, Verifier: d.verifier, Recorders: d.recorders,
-	})
-	d.policies.Watch(func(p *policy.Policy) { d.engine.SetPolicy(now(), p) })
-	d.addJob(func(ctx context.Context) error {
-		d.engine.WatchValves(ctx, now, d.logValve)
-		return nil
-	})
-	return nil
+// newNode makes each part from those before it. Jobs stop in the reverse of this order, so that each can hand its
+// last work to the parts that it was made from.
+func newNode(h *host) (*node, error) {
+	checkToken, err := secret("LIMITERD_CHECK_TOKEN")
+	if err != nil {
+		return nil, err
+	}
+	page, err := loadPage(h.options.DeniedTemplate)
+	if err != nil {
+		return nil, fmt.Errorf("--denied-template %s: %w", h.options.DeniedTemplate, err)
+	}
+	limits, err := loadLimitState(h)
+	if err != nil {
+		return nil, err
+	}
+	adminListener, err := listenAdmin(h)
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := joinCluster(h, limits, adminListener.url)
+	if err != nil {
+		return nil, err
+	}
+	usage := keepUsage(h, cluster.usageSink)
+	recorders := []engine.Recorder{usage.recorder, newBreachLog(h, usage.recorder), h.metrics}
+	observe, err := newObserver(h)
+	if err != nil {
+		return nil, err
+	}
+	verifier, err := newVerifier(h)
+	if err != nil {
+		return nil, err
+	}
+	e := newEngine(h, engine.Config{Counters: cluster.counters, Clock: limits.clock, Verifier: verifier, Recorders: recorders})
+	return &node{
+		limits: limits, adminListener: adminListener, cluster: cluster, usage: usage, recorders: recorders, engine: e,
+		observe: observe, page: page, checkToken: checkToken,
+	}, nil
 }
 
-func (d *Daemon) logValve(customer string, tripped bool) {
-	level, event, message := zerolog.InfoLevel, "safety_valve_closed", "a safety valve closed"
-	if tripped {
-		level, event, message = zerolog.WarnLevel, "safety_valve_tripped", "a safety valve tripped"
+// openWaysIn serves a finished node. A way in that is not configured opens nothing.
+func openWaysIn(h *host, n *node) error {
+	checks, err := serveChecks(h, n)
+	if err != nil {
+		return err
 	}
-	d.log.WithLevel(level).Str("event", event).Stringer("identity", identity.Customer(customer)).Msg(message)
+	if err := serveProxy(h, n); err != nil {
+		return err
+	}
+	if err := serveAdmin(h, n, checkCommand(checks, n.checkToken != "")); err != nil {
+		return err
+	}
+	if err := serveProbe(h, n); err != nil {
+		return err
+	}
+	if err := startWatchdog(h, checks.Addr(), n.limits.table); err != nil {
+		return err
+	}
+	return n.cluster.lead(n.usage.ledger)
 }

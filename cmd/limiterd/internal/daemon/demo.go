@@ -31,12 +31,12 @@ type Insides struct {
 	AdminURL, FirstCheck string
 }
 
-func (d *Daemon) setUpDemo(traffic *admin.Traffic, firstCheck string) error {
-	if d.options.Demo == nil {
+func startDemo(h *host, insides Insides) error {
+	if h.options.Demo == nil {
 		return nil
 	}
-	run, err := d.options.Demo(Insides{d.policies, d.engine, d.recorders, d.usage, d.ledger, traffic, d.admin, d.adminURL, firstCheck})
-	d.addJob(func(ctx context.Context) error {
+	run, err := h.options.Demo(insides)
+	h.addJob(func(ctx context.Context) error {
 		run(ctx)
 		return nil
 	})

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/identity/jwt"
 )
 
@@ -24,27 +25,27 @@ type JWTOptions struct {
 	JWTClaim      string   `group:"JWT" name:"jwt-claim" default:"sub" placeholder:"NAME" help:"The claim that holds the publisher id."`
 }
 
-func (d *Daemon) setUpJWT() error {
-	options := d.options.JWTOptions
+// newVerifier gives nil if JWTs are not in use.
+func newVerifier(h *host) (identity.Verifier, error) {
+	options := h.options.JWTOptions
 	keys, err := options.keys()
 	if keys == nil || err != nil {
-		return err
+		return nil, err
 	}
 	verifier, err := jwt.New(jwt.Config{Keys: *keys, Issuer: options.JWTIssuer, Audience: options.JWTAudience,
-		Algorithms: options.JWTAlgorithms, Claim: cmp.Or(options.JWTClaim, "sub"), Log: d.log})
+		Algorithms: options.JWTAlgorithms, Claim: cmp.Or(options.JWTClaim, "sub"), Log: h.log})
 	if err != nil {
-		return fmt.Errorf("--jwt-algorithms: %w", err)
+		return nil, fmt.Errorf("--jwt-algorithms: %w", err)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), firstKeysTimeout)
 	defer cancel()
 	if err := verifier.Refresh(ctx); err != nil && options.JWTPublicKey != "" {
-		return fmt.Errorf("--jwt-public-key: %w", err)
+		return nil, fmt.Errorf("--jwt-public-key: %w", err)
 	} else if err != nil {
-		d.log.Warn().Err(err).Msg("cannot fetch the JWT keys: JWTs are passed over until that works")
+		h.log.Warn().Err(err).Msg("cannot fetch the JWT keys: JWTs are passed over until that works")
 	}
-	d.verifier = verifier
-	d.addJob(verifier.Run)
-	return nil
+	h.addJob(verifier.Run)
+	return verifier, nil
 }
 
 // keys is nil if JWTs are not in use.

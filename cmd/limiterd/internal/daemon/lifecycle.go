@@ -8,7 +8,10 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	sd "github.com/coreos/go-systemd/v22/daemon"
 
 	"github.com/limiterd/limiterd/cmd/limiterd/internal/release"
 )
@@ -30,12 +33,12 @@ type endpoint struct {
 
 // lifecycle is what runs between the start and the stop.
 type lifecycle struct {
+	ready     atomic.Bool
+	listeners []net.Listener
 	endpoints []endpoint
 	jobs      []func(context.Context) error
 	// whenReady runs once every listener answers, just before the log says so.
 	whenReady []func() error
-	// whenStopping runs before the servers stop.
-	whenStopping []func()
 }
 
 // addServer serves on a listener from listen. The name is its flag's, and its field in the log's ready line.
@@ -43,44 +46,38 @@ func (l *lifecycle) addServer(name string, listener net.Listener, s server) {
 	l.endpoints = append(l.endpoints, endpoint{name: name, listener: listener, server: s})
 }
 
-// endpoint finds a server that has been added.
-func (l *lifecycle) endpoint(name string) endpoint {
-	return l.endpoints[slices.IndexFunc(l.endpoints, func(e endpoint) bool { return e.name == name })]
-}
-
 // addJob adds background work. Its context ends after the servers and all later jobs have stopped; it then
 // saves what it holds, and returns. An error before that stops the daemon.
 func (l *lifecycle) addJob(run func(context.Context) error) { l.jobs = append(l.jobs, run) }
 
 func (l *lifecycle) closeListeners() {
-	for _, e := range l.endpoints {
-		_ = e.listener.Close() // its server may have closed it already
+	for _, listener := range l.listeners {
+		_ = listener.Close() // its server may have closed it already
 	}
 }
 
-func (d *Daemon) run(ctx context.Context) error {
+func (h *host) run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var stops []func() error
-	for _, job := range d.jobs {
+	for _, job := range h.jobs {
 		stops = append(stops, start(job, stop))
 	}
-	stops = append(stops, start(d.serve, stop))
+	stops = append(stops, start(h.serve, stop))
 
-	err := d.announce()
+	err := h.announce()
 	if err == nil {
 		<-ctx.Done()
 	}
-	d.ready.Store(false)
-	d.log.Info().Msg("stopping")
-	for _, hook := range d.whenStopping {
-		hook()
-	}
+	h.ready.Store(false)
+	h.log.Info().Msg("stopping")
+	h.sockets.handBack()
+	h.notify(sd.SdNotifyStopping)
 	for _, stopOne := range slices.Backward(stops) {
 		err = errors.Join(err, stopOne())
 	}
 	if err == nil {
-		d.log.Info().Msg("stopped")
+		h.log.Info().Msg("stopped")
 	}
 	return err
 }
@@ -103,9 +100,9 @@ func start(work func(context.Context) error, onFailure func()) (stop func() erro
 }
 
 // serve runs every server until ctx ends or one fails.
-func (d *Daemon) serve(ctx context.Context) error {
-	failed := make(chan error, len(d.endpoints))
-	for _, e := range d.endpoints {
+func (h *host) serve(ctx context.Context) error {
+	failed := make(chan error, len(h.endpoints))
+	for _, e := range h.endpoints {
 		go func() {
 			if err := e.server.Serve(e.listener); err != nil && !errors.Is(err, http.ErrServerClosed) {
 				failed <- fmt.Errorf("cannot serve on %s: %w", addressOf(e.listener), err)
@@ -121,10 +118,10 @@ func (d *Daemon) serve(ctx context.Context) error {
 	deadline, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
 	var draining sync.WaitGroup
-	for _, e := range d.endpoints {
+	for _, e := range h.endpoints {
 		draining.Go(func() {
 			if errors.Is(e.server.Shutdown(deadline), context.DeadlineExceeded) {
-				d.log.Warn().Str(e.name, addressOf(e.listener)).Msg("stopping with requests still under way")
+				h.log.Warn().Str(e.name, addressOf(e.listener)).Msg("stopping with requests still under way")
 			}
 		})
 	}
@@ -132,18 +129,31 @@ func (d *Daemon) serve(ctx context.Context) error {
 	return err
 }
 
-func (d *Daemon) announce() error {
-	d.ready.Store(true)
-	for _, hook := range d.whenReady {
+func (h *host) announce() error {
+	if err := h.sockets.checkAllTaken(); err != nil {
+		return err
+	}
+	h.ready.Store(true)
+	for _, hook := range h.whenReady {
 		if err := hook(); err != nil {
 			return err
 		}
 	}
-	line := d.log.Info().Str("version", release.Version()).Str("data", d.options.Data)
-	for _, e := range d.endpoints {
+	line := h.log.Info().Str("version", release.Version()).Str("data", h.options.Data)
+	for _, e := range h.endpoints {
 		line.Str(e.name, addressOf(e.listener))
 	}
 	line.Msg("ready")
-	d.notifyReady()
+	h.notify(sd.SdNotifyReady) // last, since the units that wait for this one start at once
 	return nil
+}
+
+// sleep waits, and returns false if ctx ended first.
+func sleep(ctx context.Context, wait time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(wait):
+		return true
+	}
 }

@@ -32,24 +32,34 @@ type keptTable struct {
 	buffer []byte
 }
 
-func (d *Daemon) setUpLimits() error {
-	if d.options.MaxIdentities < 1 {
-		return fmt.Errorf("--max-identities %d: must be 1 or more", d.options.MaxIdentities)
+// limitState is this node's own limit state, and the clock that it is kept in.
+type limitState struct {
+	table *counter.Table
+	kept  *keptTable
+	clock engine.Clock
+}
+
+func loadLimitState(h *host) (*limitState, error) {
+	if h.options.MaxIdentities < 1 {
+		return nil, fmt.Errorf("--max-identities %d: must be 1 or more", h.options.MaxIdentities)
 	}
-	table, head, dropped, err := d.db.LoadSnapshot(d.options.MaxIdentities)
+	table, head, dropped, err := h.db.LoadSnapshot(h.options.MaxIdentities)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if dropped > 0 {
-		d.log.Warn().Str("file", d.db.Path()).Int("shards", dropped).Int("of", counter.Shards).
+		h.log.Warn().Str("file", h.db.Path()).Int("shards", dropped).Int("of", counter.Shards).
 			Msg("dropped a damaged snapshot of limit state: the callers in it start afresh")
 	}
-	d.table, d.clock = table, engine.ResumeClock(now(), head.Clock)
-	kept := &keptTable{Table: table, db: d.db, seed: head.Seed, clock: d.clock}
-	d.counters = kept
-	report := d.reportJob("snapshot")
-	d.addJob(func(ctx context.Context) error { return kept.run(ctx, report) })
-	return nil
+	clock := engine.ResumeClock(now(), head.Clock)
+	kept := &keptTable{Table: table, db: h.db, seed: head.Seed, clock: clock}
+	h.metrics.Gauge("limiterd_identities_tracked", "Limit states in memory, which --max-identities bounds.",
+		func() float64 { return float64(table.Len()) })
+	h.metrics.Counter("limiterd_identities_evicted_total", "Limit states that were dropped to make room.",
+		func() float64 { return float64(table.Evicted()) })
+	report := h.reportJob("snapshot")
+	h.addJob(func(ctx context.Context) error { return kept.run(ctx, report) })
+	return &limitState{table: table, kept: kept, clock: clock}, nil
 }
 
 // Reset is an admin write, so it is on disk when it returns.
@@ -66,7 +76,7 @@ func (k *keptTable) Reset(request *counter.Request) error {
 }
 
 func (k *keptTable) run(ctx context.Context, report func(error)) error {
-	for started := time.Now(); rest(ctx, time.Until(started.Add(k.period()))); {
+	for started := time.Now(); sleep(ctx, time.Until(started.Add(k.period()))); {
 		started = time.Now()
 		report(k.round(ctx))
 	}
@@ -96,7 +106,7 @@ func (k *keptTable) round(ctx context.Context) (firstErr error) {
 			firstErr = err
 		}
 		if first += n; first < counter.Shards {
-			rest(ctx, stepRest)
+			sleep(ctx, stepRest)
 		}
 	}
 	return firstErr
@@ -128,14 +138,4 @@ func (k *keptTable) save(first, n int, always bool) error {
 		k.saved[shard.Index] = versions[i]
 	}
 	return nil
-}
-
-// rest waits, and says false if ctx ended first.
-func rest(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
-	}
 }

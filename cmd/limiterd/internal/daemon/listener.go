@@ -10,9 +10,12 @@ import (
 	"syscall"
 )
 
-// listen opens the listener of that name (listen, admin_listen or proxy_listen), unless systemd has.
-func (d *Daemon) listen(name, address string) (net.Listener, error) {
-	if inherited := d.takeInherited(name, address); inherited != nil {
+// listen opens the listener of a flag, such as admin_listen, unless systemd has. It is closed when the host is.
+func (h *host) listen(name, address string) (net.Listener, error) {
+	if inherited, found := h.sockets.take(name); found {
+		if addressOf(inherited) != address {
+			h.log.Info().Str(name, addressOf(inherited)).Str("ignored", address).Msg("systemd's socket takes the place of the flag's address")
+		}
 		return inherited, nil
 	}
 	var listener net.Listener
@@ -27,6 +30,7 @@ func (d *Daemon) listen(name, address string) (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--%s %s: %w", strings.ReplaceAll(name, "_", "-"), address, err)
 	}
+	h.listeners = append(h.listeners, listener)
 	return listener, nil
 }
 

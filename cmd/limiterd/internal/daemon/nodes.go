@@ -36,7 +36,7 @@ type nodeReport struct {
 
 // nodeList is this node and, on a primary, the followers.
 type nodeList struct {
-	daemon   *Daemon
+	cluster  *clusterNode
 	id, host string
 	started  time.Time
 
@@ -50,62 +50,62 @@ type heardNode struct {
 	heard time.Time // by this node's clock
 }
 
-func (d *Daemon) newNodeList() (*nodeList, error) {
+func (c *clusterNode) newNodeList() (*nodeList, error) {
 	host, _ := os.Hostname() // only a default and part of an id
-	folder, err := filepath.Abs(d.options.Data)
+	folder, err := filepath.Abs(c.options.Data)
 	if err != nil {
 		return nil, err
 	}
 	var database string
-	if d.options.Redis != "" {
-		if database, err = d.db.Installation(); err != nil {
+	if c.options.Redis != "" {
+		if database, err = c.db.Installation(); err != nil {
 			return nil, err
 		}
 	}
 	// A restored backup or a cloned machine has the same database, and is another node.
 	id := sha256.Sum256(fmt.Append(nil, database, "\x00", host, "\x00", folder))
-	return &nodeList{daemon: d, id: hex.EncodeToString(id[:6]), host: host, started: now().UTC()}, nil
+	return &nodeList{cluster: c, id: hex.EncodeToString(id[:6]), host: host, started: now().UTC()}, nil
 }
 
 // advertisedURL is where people on other machines find this node's admin app.
-func (d *Daemon) advertisedURL() string {
+func (c *clusterNode) advertisedURL() string {
 	// adminURL says localhost only for a listener on every interface.
-	return cmp.Or(d.options.AdvertiseURL, strings.Replace(d.adminURL, "//localhost:", "//"+d.nodes.host+":", 1))
+	return cmp.Or(c.options.AdvertiseURL, strings.Replace(c.adminURL, "//localhost:", "//"+c.nodes.host+":", 1))
 }
 
 func (n *nodeList) self() nodeReport {
-	d := n.daemon
-	report := nodeReport{Totals: d.metrics.Totals(), Node: admin.Node{
-		ID: n.id, Name: cmp.Or(d.options.NodeName, n.host), Role: admin.RolePrimary, Version: release.Version(), AdminURL: d.advertisedURL(),
-		Started: n.started, LastSeen: now(), Health: admin.HealthOK, PolicyRevision: d.policies.Current().Revision(),
+	c := n.cluster
+	report := nodeReport{Totals: c.metrics.Totals(), Node: admin.Node{
+		ID: n.id, Name: cmp.Or(c.options.NodeName, n.host), Role: admin.RolePrimary, Version: release.Version(), AdminURL: c.advertisedURL(),
+		Started: n.started, LastSeen: now(), Health: admin.HealthOK, PolicyRevision: c.policies.Current().Revision(),
 	}}
 	for _, outcomes := range report.Totals.BySource {
 		report.Allowed += outcomes.Allowed + outcomes.Shadowed
 		report.Denied += outcomes.Denied
 	}
-	if d.follower != nil {
+	if c.follower != nil {
 		var waited time.Duration
 		report.Role = admin.RoleFollower
-		if report.BacklogBatches, waited = d.spool.Backlog(now()); waited > behindAfter || d.follower.Edition().Version == "" {
+		if report.BacklogBatches, waited = c.spool.Backlog(now()); waited > behindAfter || c.follower.Edition().Version == "" {
 			report.Health = admin.HealthBehind
 		}
 	}
-	if d.shared != nil && d.shared.Err() != nil {
+	if c.shared != nil && c.shared.Err() != nil {
 		report.Health = admin.HealthDegraded
 	}
 	return report
 }
 
 func (n *nodeList) list() admin.Nodes {
-	d, self := n.daemon, n.self().Node
+	c, self := n.cluster, n.self().Node
 	self.Self = true
 	nodes := admin.Nodes{PrimaryURL: self.AdminURL, Items: []admin.Node{self}}
-	if d.follower != nil {
-		nodes.PrimaryURL = d.follower.Edition().PrimaryURL
+	if c.follower != nil {
+		nodes.PrimaryURL = c.follower.Edition().PrimaryURL
 	}
-	if d.shared != nil {
-		nodes.Redis = &admin.RedisState{Address: d.redis.String(), Connected: true}
-		if err := d.shared.Err(); err != nil {
+	if c.shared != nil {
+		nodes.Redis = &admin.RedisState{Address: c.redis.String(), Connected: true}
+		if err := c.shared.Err(); err != nil {
 			nodes.Redis.Connected, nodes.Redis.Error = false, err.Error()
 		}
 	}
@@ -126,11 +126,11 @@ func (n *nodeList) list() admin.Nodes {
 }
 
 // totals is the decisions of all nodes since this one started. It never falls, whichever nodes come and go.
-func (d *Daemon) totals() telemetry.Totals {
-	d.nodes.mu.Lock()
-	defer d.nodes.mu.Unlock()
-	totals := d.metrics.Totals()
-	addGrowth(&totals, telemetry.Totals{}, d.nodes.totals)
+func (c *clusterNode) totals() telemetry.Totals {
+	c.nodes.mu.Lock()
+	defer c.nodes.mu.Unlock()
+	totals := c.metrics.Totals()
+	addGrowth(&totals, telemetry.Totals{}, c.nodes.totals)
 	return totals
 }
 
@@ -146,13 +146,13 @@ func addGrowth(sum *telemetry.Totals, before, after telemetry.Totals) {
 
 // run has a follower report itself, and a primary read the reports. The other jobs tell of a Redis that is away.
 func (n *nodeList) run(ctx context.Context) error {
-	d := n.daemon
-	roster := redis.NewRoster[nodeReport](d.redis)
+	c := n.cluster
+	roster := redis.NewRoster[nodeReport](c.redis)
 	defer roster.Close()
 	var err error
 	var revision, nextRevision uint64 // a report may be a period old, so a follower is given two to catch up
-	for ; ctx.Err() == nil; rest(ctx, heartbeatPeriod) {
-		if d.follower != nil {
+	for ; ctx.Err() == nil; sleep(ctx, heartbeatPeriod) {
+		if c.follower != nil {
 			err = roster.Put(context.WithoutCancel(ctx), n.id, n.self())
 			continue
 		}
@@ -161,9 +161,9 @@ func (n *nodeList) run(ctx context.Context) error {
 				_ = roster.Remove(ctx, id) // or else the next time
 			}
 		}
-		revision, nextRevision = nextRevision, d.policies.Current().Revision()
+		revision, nextRevision = nextRevision, c.policies.Current().Revision()
 	}
-	if last := n.self(); d.follower != nil && err == nil {
+	if last := n.self(); c.follower != nil && err == nil {
 		// A node that stops with nothing to deliver is not missing.
 		if last.BacklogBatches > 0 {
 			_ = roster.Put(context.Background(), n.id, last)

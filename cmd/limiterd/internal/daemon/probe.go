@@ -34,9 +34,9 @@ func now() time.Time {
 	return t
 }
 
-// setUpProbe lets benchmarks and fault tests bring on at once what otherwise comes with time: the turn of an hour,
+// serveProbe lets benchmarks and fault tests bring on at once what otherwise comes with time: the turn of an hour,
 // a snapshot, a garbage collection. Only a build with the bench tag has it.
-func (d *Daemon) setUpProbe() error {
+func serveProbe(h *host, n *node) error {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	routes.HandleFunc("POST /gc", func(http.ResponseWriter, *http.Request) { runtime.GC() })
@@ -64,13 +64,13 @@ func (d *Daemon) setUpProbe() error {
 		if r.URL.Query().Has("hurry") {
 			cancel()
 		}
-		if err := d.counters.(*keptTable).round(ctx); err != nil {
+		if err := n.limits.kept.round(ctx); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 		}
 	})
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", os.Getenv("BENCH_PROBE_PORT")))
 	if err == nil {
-		d.addServer("probe_listen", listener, &http.Server{Handler: routes})
+		h.addServer("probe_listen", listener, &http.Server{Handler: routes})
 	}
 	return err
 }

@@ -17,8 +17,8 @@ type ProxyOptions struct {
 	ProxyTLSKey  string `group:"Reverse proxy" name:"proxy-tls-key" placeholder:"FILE" help:"The PEM private key of --proxy-tls-cert."`
 }
 
-func (d *Daemon) setUpProxy() error {
-	options := d.options.ProxyOptions
+func serveProxy(h *host, n *node) error {
+	options := h.options.ProxyOptions
 	if options.Upstream == "" {
 		if options != (ProxyOptions{}) {
 			return errors.New("the reverse proxy needs --upstream, the app to guard")
@@ -29,29 +29,29 @@ func (d *Daemon) setUpProxy() error {
 	if err != nil {
 		return fmt.Errorf("--upstream: %w", err)
 	}
-	listener, err := d.listenProxy(options)
+	listener, err := h.listenProxy(options)
 	if err != nil {
 		return err
 	}
-	handler := proxy.New(proxy.Config{Upstream: upstream, Engine: d.engine, Now: now, Page: d.page, Log: d.log, Observe: d.observe})
-	d.addServer("proxy_listen", listener, proxy.NewServer(handler, d.log))
+	handler := proxy.New(proxy.Config{Upstream: upstream, Engine: n.engine, Now: now, Page: n.page, Log: h.log, Observe: n.observe})
+	h.addServer("proxy_listen", listener, proxy.NewServer(handler, h.log))
 	return nil
 }
 
-func (d *Daemon) listenProxy(options ProxyOptions) (net.Listener, error) {
+func (h *host) listenProxy(options ProxyOptions) (net.Listener, error) {
 	if (options.ProxyTLSCert == "") != (options.ProxyTLSKey == "") {
 		return nil, errors.New("--proxy-tls-cert and --proxy-tls-key go together")
 	}
-	listener, err := d.listen("proxy_listen", options.ProxyListen)
+	listener, err := h.listen("proxy_listen", options.ProxyListen)
 	if err != nil && options.ProxyListen == "" {
 		return nil, errors.New("--upstream needs --proxy-listen, the address for the app's users")
 	}
 	if err != nil || options.ProxyTLSCert == "" {
 		return listener, err
 	}
-	pair := &keyPair{certFile: options.ProxyTLSCert, keyFile: options.ProxyTLSKey, log: d.log, publish: func([]byte) {}}
+	pair := &keyPair{certFile: options.ProxyTLSCert, keyFile: options.ProxyTLSKey, log: h.log, publish: func([]byte) {}}
 	if err := pair.load(); err != nil {
-		return nil, errors.Join(fmt.Errorf("--proxy-tls-cert: %w", err), listener.Close())
+		return nil, fmt.Errorf("--proxy-tls-cert: %w", err)
 	}
 	return tls.NewListener(listener, &tls.Config{GetCertificate: pair.current, MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}}), nil
 }

@@ -29,11 +29,10 @@ func TestWatchdogGoesHungryWhileChecksFail(t *testing.T) {
 		}
 	}))
 	defer checks.Close()
-	d := &Daemon{table: counter.NewTable(10, counter.Seed{})}
-	d.addServer("listen", checks.Listener, nil)
-	d.ready.Store(true)
+	h := new(host)
+	h.ready.Store(true)
 	stop := start(func(ctx context.Context) error {
-		d.feedWatchdog(ctx, time.Second)
+		h.feedWatchdog(ctx, time.Second, checks.Listener.Addr(), counter.NewTable(10, counter.Seed{}))
 		return nil
 	}, nil)
 	defer stop() //nolint:errcheck // the work above returns none

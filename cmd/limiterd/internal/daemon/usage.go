@@ -7,36 +7,37 @@ import (
 	"github.com/limiterd/limiterd/engine/usage"
 )
 
-type usageParts struct {
-	usage *usage.Recorder
-	// usageSink is set, before setUpUsage, on a node that sends its usage to another. It then has no ledger.
-	usageSink usage.Sink
-	ledger    *usage.Ledger
+// usageKeeping is where this node's usage goes.
+type usageKeeping struct {
+	recorder *usage.Recorder
+	// ledger is nil on a follower.
+	ledger *usage.Ledger
 }
 
-func (d *Daemon) setUpUsage() error {
-	d.usage = usage.NewRecorder(d.options.MaxIdentities)
-	d.recorders = append(d.recorders, d.usage)
-	host := usage.Host{Now: now, Log: d.log, Job: d.reportJob}
+// keepUsage stores usage in this node's ledger or, given a sink, sends it there.
+func keepUsage(h *host, sink usage.Sink) *usageKeeping {
+	recorder := usage.NewRecorder(h.options.MaxIdentities)
+	h.metrics.Counter("limiterd_hourly_counts_dropped_total", "Hours whose counts were given up, as they could not be stored.",
+		func() float64 { return float64(recorder.DroppedHours()) })
+	h.metrics.Counter("limiterd_hourly_counts_evicted_total", "Hourly counts that were moved to other, to make room.",
+		func() float64 { return float64(recorder.EvictedCounts()) })
+	h.metrics.Counter("limiterd_breaches_dropped_total", "Breaches that were logged, but could not be stored.",
+		func() float64 { return float64(recorder.DroppedBreaches()) })
+	usageHost := usage.Host{Now: now, Log: h.log, Job: h.reportJob}
 
-	if d.usageSink != nil {
-		flusher := usage.NewFlusher(d.usage, d.usageSink, host)
-		d.addJob(func(ctx context.Context) error {
+	if sink != nil {
+		flusher := usage.NewFlusher(recorder, sink, usageHost)
+		h.addJob(func(ctx context.Context) error {
 			flusher.Run(ctx)
 			return flusher.Flush(now())
 		})
-		return nil
+		return &usageKeeping{recorder: recorder}
 	}
-	d.ledger = usage.NewLedger(d.db.Usage(), d.usage, host)
-	d.policies.Watch(func(p *policy.Policy) { d.ledger.SetPolicy(now(), p) })
-	d.addJob(func(ctx context.Context) error {
-		d.ledger.Run(ctx)
-		return d.ledger.Flush(now())
+	ledger := usage.NewLedger(h.db.Usage(), recorder, usageHost)
+	h.policies.Watch(func(p *policy.Policy) { ledger.SetPolicy(now(), p) })
+	h.addJob(func(ctx context.Context) error {
+		ledger.Run(ctx)
+		return ledger.Flush(now())
 	})
-	return nil
-}
-
-func (d *Daemon) serveUsage() error {
-	d.admin.ServeUsage(d.ledger, now)
-	return nil
+	return &usageKeeping{recorder: recorder, ledger: ledger}
 }

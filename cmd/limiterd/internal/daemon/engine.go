@@ -1,0 +1,31 @@
+package daemon
+
+import (
+	"context"
+
+	"github.com/rs/zerolog"
+
+	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/identity"
+	"github.com/limiterd/limiterd/engine/policy"
+)
+
+// newEngine makes an engine that follows the host's policy.
+func newEngine(h *host, config engine.Config) *engine.Engine {
+	config.Policy = h.policies.Current()
+	e := engine.New(config)
+	h.policies.Watch(func(p *policy.Policy) { e.SetPolicy(now(), p) })
+	h.addJob(func(ctx context.Context) error {
+		e.WatchValves(ctx, now, h.logValve)
+		return nil
+	})
+	return e
+}
+
+func (h *host) logValve(customer string, tripped bool) {
+	level, event, message := zerolog.InfoLevel, "safety_valve_closed", "a safety valve closed"
+	if tripped {
+		level, event, message = zerolog.WarnLevel, "safety_valve_tripped", "a safety valve tripped"
+	}
+	h.log.WithLevel(level).Str("event", event).Stringer("identity", identity.Customer(customer)).Msg(message)
+}

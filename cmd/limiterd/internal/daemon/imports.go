@@ -1,6 +1,0 @@
-package daemon
-
-func (d *Daemon) serveImports() error {
-	d.admin.ServeImports()
-	return nil
-}
