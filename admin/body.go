@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net/http"
 	"reflect"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -57,12 +56,14 @@ func fieldsSchema(registry huma.Registry, t reflect.Type, create bool) *huma.Sch
 	schema := huma.SchemaFromType(registry, t)
 	schema.Required = nil
 	for field := range t.Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		name := policy.JSONName(field)
 		if create && field.Tag.Get("required") == "true" {
 			schema.Required = append(schema.Required, name)
 		}
-		if field.Type == reflect.TypeFor[*policy.RuleLimit]() {
-			schema.Properties[name] = orNull(fieldsSchema(registry, field.Type.Elem(), create))
+		if nested, ok := policy.NestedObject(field.Type); ok {
+			schema.Properties[name] = orNull(fieldsSchema(registry, nested, create))
+		} else if field.Tag.Get("readOnly") == "true" {
+			delete(schema.Properties, name)
 		}
 	}
 	return schema

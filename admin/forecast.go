@@ -46,6 +46,9 @@ func (s *Server) serveForecast(ledger *usage.Ledger) {
 			if !ok {
 				return nil, badQuery("tier", "%v", &policy.NotFoundError{Kind: policy.KindTier, ID: id})
 			}
+			if t.RPS == nil {
+				return nil, badQuery("tier", "tier %q has no rps to compare the traffic with", id)
+			}
 			end := usage.SlotOf(s.now()) + 1
 			samples, err := ledger.Samples(c.ID, end-usage.Slot(forecastSlots), end, forecastSlots)
 			return &reply[forecast]{forecastFor(t, samples)}, err
@@ -53,7 +56,7 @@ func (s *Server) serveForecast(ledger *usage.Ledger) {
 }
 
 func forecastFor(t *policy.Tier, samples []usage.Sample) forecast {
-	f := forecast{Tier: t.ID, RPS: t.RPS, Burst: t.EffectiveBurst(), Slots: forecastSlots, SlotsActive: len(samples)}
+	f := forecast{Tier: t.ID, RPS: *t.RPS, Burst: t.EffectiveBurst(), Slots: forecastSlots, SlotsActive: len(samples)}
 	for _, sample := range samples {
 		overRate, overBurst := float64(sample.Requests)/slotLength.Seconds() > f.RPS, sample.PeakRPS > f.Burst
 		if overRate {

@@ -8,7 +8,7 @@ import (
 )
 
 func TestForecastCountsEachSlotOnceAndOnlyAboveTheTier(t *testing.T) {
-	got := forecastFor(&policy.Tier{ID: "gold", RPS: 0.7}, []usage.Sample{
+	got := forecastFor(&policy.Tier{ID: "gold", RPS: new(0.7)}, []usage.Sample{
 		{Requests: 210, PeakRPS: 4},
 		{Requests: 211, Denied: 100, PeakRPS: 1},
 		{Requests: 5, PeakRPS: 5},

@@ -62,8 +62,8 @@ func (s *Server) trippedValves(p *policy.Policy) (valves []trippedValve) {
 			continue
 		}
 		valve := trippedValve{c.ID, c.Name, *threshold, *threshold}
-		if t, ok := p.Tier(c.Tier); ok {
-			valve.HeldToRPS = t.RPS
+		if t, ok := p.Tier(c.Tier); ok && t.RPS != nil {
+			valve.HeldToRPS = *t.RPS
 		}
 		valves = append(valves, valve)
 	}
@@ -85,8 +85,8 @@ func customersAboveTier(p *policy.Policy, ledger *usage.Ledger) (above []aboveTi
 		if last := finished.Month; last != nil && (month == nil || last.P95Offered > month.P95Offered) {
 			month = last
 		}
-		if month != nil && month.P95OfferedRPS() > t.RPS {
-			above = append(above, aboveTier{c.ID, c.Name, t.RPS, month.Period.String(), month.P95OfferedRPS()})
+		if month != nil && t.ExceededBy(month.P95OfferedRPS()) {
+			above = append(above, aboveTier{c.ID, c.Name, *t.RPS, month.Period.String(), month.P95OfferedRPS()})
 		}
 	}
 	slices.SortStableFunc(above, func(a, b aboveTier) int { return cmp.Compare(a.TierRPS/a.P95OfferedRPS, b.TierRPS/b.P95OfferedRPS) })

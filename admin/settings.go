@@ -13,6 +13,7 @@ func (s *Server) serveSettings() {
 		return &tagged[*policy.Settings]{etagOf(settings), settings}, nil
 	})
 	editRoute[policy.Settings](s, operation(auth.Policy, "update-settings", "PATCH /settings", "Change the given settings"), s.patchSettings)
+	allowNull[policy.Settings](s, "auto_enforce")
 }
 
 func (s *Server) patchSettings(ctx context.Context, in *struct {

@@ -9,17 +9,28 @@ import (
 
 // tier is a tier as callers see it.
 type tier struct {
-	ID           string  `json:"id"`
-	Name         string  `json:"name"`
-	RPS          float64 `json:"rps"`
-	Burst        int64   `json:"burst" doc:"The burst in effect"`
-	BurstDerived bool    `json:"burst_derived" doc:"No burst is set, so it follows rps"`
+	ID           string                   `json:"id"`
+	Name         string                   `json:"name"`
+	RPS          *float64                 `json:"rps" doc:"null if the tier has no bucket"`
+	Burst        *int64                   `json:"burst" doc:"The burst in effect; null with no rps"`
+	BurstDerived bool                     `json:"burst_derived" doc:"No burst is set, so it follows rps"`
+	Unit         policy.Unit              `json:"unit" enum:"cost,requests" doc:"What the bucket counts"`
+	Limits       map[string]*policy.Limit `json:"limits" doc:"Further limits, by name"`
+	Price        string                   `json:"price" doc:"For a month, in the currency of the settings; empty for none"`
+}
+
+func showTier(t *policy.Tier) tier {
+	shown := tier{ID: t.ID, Name: t.Name, RPS: t.RPS, Unit: t.Unit, Limits: t.Limits, Price: t.Price}
+	if t.RPS != nil {
+		shown.Burst, shown.BurstDerived = new(t.EffectiveBurst()), t.Burst == nil
+	}
+	return shown
 }
 
 func (s *Server) serveTiers() {
 	tiers := resource[policy.Tier, tier]{
 		Server: s, kind: policy.KindTier, get: objects.Tier, put: (*policy.Draft).PutTier, remove: (*policy.Draft).DeleteTier,
-		view:     func(t *policy.Tier) tier { return tier{t.ID, t.Name, t.RPS, t.EffectiveBurst(), t.Burst == nil} },
+		view:     showTier,
 		readOnly: []string{"burst_derived"},
 	}
 	tiers.serveCreate()

@@ -60,7 +60,7 @@ func compile(p *policy.Policy, verifier identity.Verifier, previous *plan, now i
 	}
 	if s.PublisherRPS != nil {
 		// With no burst of its own, the bucket is as deep as a tier's would be.
-		burst := (&policy.Tier{RPS: *s.PublisherRPS, Burst: s.PublisherBurst}).EffectiveBurst()
+		burst := (&policy.Limit{RPS: s.PublisherRPS, Burst: s.PublisherBurst}).EffectiveBurst()
 		next.publisher = append(next.publisher, c.bucket("publisher_rps", *s.PublisherRPS, burst, previous.publisher))
 	}
 	for customer := range p.Customers() {
@@ -127,8 +127,10 @@ func (c compiler) customerLimits(customer *policy.Customer, tier *policy.Tier, e
 	switch {
 	case customer.State == policy.Evaluation && threshold == nil:
 		return nil
-	case tier != nil:
-		held = c.bucket("tier", tier.RPS, tier.EffectiveBurst(), earlier)
+	case tier != nil && tier.RPS != nil:
+		held = c.bucket("tier", *tier.RPS, tier.EffectiveBurst(), earlier)
+	case customer.State == policy.Enforcement:
+		return nil
 	default:
 		held = c.bucket("tier", *threshold, int64(math.Ceil(*threshold)), earlier)
 	}
@@ -142,10 +144,10 @@ func (c compiler) customerLimits(customer *policy.Customer, tier *policy.Tier, e
 
 func (c compiler) rule(rule *policy.Rule) rulePlan {
 	planned := rulePlan{Rule: rule}
-	if rule.Limit == nil {
+	if rule.Limit == nil || rule.Limit.Kind() != policy.LimitWindow {
 		return planned
 	}
-	name, count, seconds := "rule:"+rule.ID, &rule.Limit.Count, rule.Limit.Seconds
+	name, count, seconds := "rule:"+rule.ID, rule.Limit.Count, rule.Limit.Seconds
 	planned.window = c.window(name, count, seconds)
 	planned.customerWindow = c.window(name, count, seconds)
 	planned.customerWindow[0].Pinned = true

@@ -17,7 +17,7 @@ func blocking(t *testing.T, path string, edit func(*policy.Settings)) listening 
 	return listen(t, "", func(d *policy.Draft, s *policy.Settings) {
 		s.CallersPerSite = nil
 		edit(s)
-		_, err := d.PutRule(policy.Rule{ID: "block", Path: path, Limit: &policy.RuleLimit{Seconds: 1}})
+		_, err := d.PutRule(policy.Rule{ID: "block", Path: path, Limit: policy.Window(0, 1)})
 		if err == nil {
 			_, err = d.PutToken(policy.Token{Publisher: "p", SHA256: fmt.Sprintf("%x", identity.HashToken("good"))})
 		}

@@ -48,11 +48,11 @@ func fillPolicy(t testing.TB, store *policy.Store, bindings int) {
 		settings.AnonymousHourly, settings.TrustedProxies = nil, nil
 		err := errors.Join(
 			errorOf(d.PutSettings(settings)),
-			errorOf(d.PutTier(policy.Tier{Name: "Pro", RPS: 1.0 / 3})),
+			errorOf(d.PutTier(policy.Tier{Name: "Pro", RPS: new(1.0 / 3)})),
 			errorOf(d.PutCustomer(policy.Customer{Name: "Acme <é>", ID: "acme", Tier: "pro"})),
 			errorOf(d.PutCustomer(policy.Customer{Name: "Gone"})),
 			errorOf(d.PutToken(policy.Token{Publisher: "p", SHA256: hash})),
-			errorOf(d.PutRule(policy.Rule{Limit: &policy.RuleLimit{}})),
+			errorOf(d.PutRule(policy.Rule{Limit: policy.Window(0, 0)})),
 		)
 		for i := range bindings {
 			err = errors.Join(err, errorOf(d.PutBinding(policy.Binding{CIDR: fmt.Sprintf("%d.%d.%d.0/24", 10+i>>16, i>>8&255, i&255), Customer: "acme"})))

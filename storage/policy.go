@@ -65,8 +65,8 @@ func writeChange(kinds bucket, c policy.Change) error {
 	if c.After != nil {
 		return objects.putJSON(key, c.After)
 	}
-	if customer, ok := c.Before.(*policy.Customer); ok {
-		if err := kinds.in(deletedCustomerBucket).putJSON(key, customer.Remains()); err != nil {
+	if c.Remains != nil {
+		if err := kinds.in(deletedCustomerBucket).putJSON(key, c.Remains); err != nil {
 			return err
 		}
 	}

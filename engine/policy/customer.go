@@ -1,9 +1,12 @@
 package policy
 
 import (
+	"fmt"
+	"net/mail"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // State says whether a customer is held to its tier.
@@ -15,20 +18,21 @@ const (
 	Enforcement State = "ENFORCEMENT"
 )
 
+const maxEmails = 20
+
 // Customer is a company, known by its bindings and tokens.
 type Customer struct {
-	ID             string   `json:"id" doc:"A slug, made from the name unless given; it never changes and is never reused"`
-	Name           string   `json:"name"`
-	Tier           string   `json:"tier" doc:"A tier's id; empty for none"`
-	State          State    `json:"state" enum:"EVALUATION,ENFORCEMENT" doc:"ENFORCEMENT needs a tier"`
-	SafetyValveRPS *float64 `json:"safety_valve_rps" doc:"Its own valve threshold; null for the one in the settings"`
-	Contact        string   `json:"contact"`
-	Notes          string   `json:"notes"`
-}
-
-// Remains returns what is kept of c once it is deleted: enough to label its old invoices.
-func (c *Customer) Remains() *Customer {
-	return &Customer{ID: c.ID, Name: c.Name, Tier: c.Tier, State: c.State}
+	ID               string     `json:"id" doc:"A slug, made from the name unless given; it never changes and is never reused"`
+	Name             string     `json:"name"`
+	Tier             string     `json:"tier" doc:"A tier's id; empty for none"`
+	State            State      `json:"state" enum:"EVALUATION,ENFORCEMENT" doc:"ENFORCEMENT needs a tier"`
+	EnforceAt        *time.Time `json:"enforce_at" doc:"When it switches to ENFORCEMENT, which needs a tier; null for never"`
+	EnforceAutomatic bool       `json:"enforce_at_automatic" readOnly:"true" doc:"The setting auto_enforce chose enforce_at, and may call it off"`
+	SafetyValveRPS   *float64   `json:"safety_valve_rps" doc:"Its own valve threshold; null for the one in the settings"`
+	Contact          string     `json:"contact"`
+	Emails           []string   `json:"emails" doc:"Addresses that get mail about the events in the setting mail_events"`
+	Notes            string     `json:"notes"`
+	Deleted          *time.Time `json:"deleted,omitempty" readOnly:"true" doc:"When it was deleted; absent for a customer that exists"`
 }
 
 // PutCustomer creates or replaces a customer. A new one with no state is in Evaluation.
@@ -43,17 +47,20 @@ func (d *Draft) PutCustomer(c Customer) (*Customer, error) {
 	}
 	var v validation
 	v.named(&c.ID, &c.Name, exists)
-	if c.State != Evaluation && c.State != Enforcement {
-		v.fail("state", "must be %s or %s", Evaluation, Enforcement)
-	}
+	oneOf(&v, "state", c.State, Evaluation, Enforcement)
 	if _, ok := d.Tier(c.Tier); !ok && c.Tier != "" {
 		v.fail("tier", "%v", &NotFoundError{KindTier, c.Tier})
 	}
 	if c.Tier == "" && c.State == Enforcement {
 		v.fail("tier", "is required in state %s", Enforcement)
 	}
+	v.schedule(&c, before)
 	v.rate("safety_valve_rps", c.SafetyValveRPS)
 	v.text("contact", c.Contact, maxNote)
+	if len(c.Emails) > maxEmails {
+		v.fail("emails", "must have at most %d entries", maxEmails)
+	}
+	c.Emails, c.Deleted = v.list("emails", c.Emails, canonicalEmail), nil
 	v.text("notes", c.Notes, 10*maxNote)
 	if err := v.err(); err != nil {
 		return nil, err
@@ -64,9 +71,23 @@ func (d *Draft) PutCustomer(c Customer) (*Customer, error) {
 	if other, taken := d.DeletedCustomer(c.ID); taken {
 		return nil, Conflict(idField, "the id %q belongs to the deleted customer %s, whose history is kept; give another id", other.ID, other.Name)
 	}
+	if exists && !strings.EqualFold(c.Name, before.Name) {
+		for other := range d.Customers() {
+			if strings.EqualFold(c.Name, other.Name) {
+				return nil, Conflict("name", "customer %q is already named %s; choose another name", other.ID, other.Name)
+			}
+		}
+	}
 	d.customers.Set(c.ID, &c)
 	record(d, KindCustomer, c.ID, before, &c)
 	return &c, nil
+}
+
+func canonicalEmail(s string) (string, error) {
+	if address, err := mail.ParseAddress(s); err != nil || address.Address != s || len(s) > 254 {
+		return "", fmt.Errorf("%.80q is not one plain mail address, such as billing@example.com", s)
+	}
+	return s, nil
 }
 
 // DeleteCustomer deletes a customer with its bindings and tokens, and retires its id.
@@ -87,10 +108,12 @@ func (d *Draft) DeleteCustomer(id string) error {
 	for _, t := range tokens {
 		d.dropToken(t)
 	}
+	change := record(d, KindCustomer, id, c, nil)
 	if committed, ok := d.base.Customer(id); ok {
-		d.retired.Set(id, committed.Remains())
+		// This is enough to label its old invoices.
+		change.Remains = &Customer{ID: id, Name: committed.Name, Tier: committed.Tier, State: committed.State, Deleted: d.timestamp()}
+		d.retired.Set(id, change.Remains)
 	}
-	record(d, KindCustomer, id, c, nil)
 	return nil
 }
 

@@ -41,12 +41,14 @@ func (doc Document) Policy() (*Policy, error) {
 	d := Default().Edit()
 	d.setSettings(doc.Settings)
 	for _, t := range doc.Tiers {
+		t.fillDefaults()
 		d.tiers.Set(t.ID, t)
 	}
 	for _, c := range doc.Customers {
 		if _, ok := d.Tier(c.Tier); !ok && (c.Tier != "" || c.State == Enforcement) {
 			return nil, fmt.Errorf("customer %s: %w", c.ID, &NotFoundError{KindTier, c.Tier})
 		}
+		c.fillDefaults()
 		d.customers.Set(c.ID, c)
 	}
 	for _, c := range doc.DeletedCustomers {
@@ -63,6 +65,9 @@ func (doc Document) Policy() (*Policy, error) {
 			return nil, fmt.Errorf("token %s: %w", t.ID, &NotFoundError{KindCustomer, t.Customer})
 		}
 		d.addToken(t)
+	}
+	for _, r := range doc.Rules {
+		r.fillDefaults()
 	}
 	d.rules = slices.SortedFunc(slices.Values(doc.Rules), func(a, b *Rule) int { return cmp.Compare(a.Position, b.Position) })
 	return d.seal(doc.Revision), nil

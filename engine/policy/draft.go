@@ -2,6 +2,7 @@ package policy
 
 import (
 	"reflect"
+	"time"
 
 	"github.com/tidwall/btree"
 )
@@ -25,7 +26,8 @@ type Change struct {
 	Kind          Kind
 	ID            string // empty for the settings
 	Before, After any
-	Shifted       bool // a rule that only moved to make room for another, or to close its gap
+	Shifted       bool      // a rule that only moved to make room for another, or to close its gap
+	Remains       *Customer // what is kept of a deleted customer
 }
 
 // Action is "create", "update" or "delete".
@@ -50,6 +52,7 @@ type Draft struct {
 	catalog
 	base    *Policy
 	routes  routeDraft
+	now     time.Time
 	forced  bool
 	changes []Change
 	changed map[objectKey]int // index in changes
@@ -61,8 +64,11 @@ type objectKey struct {
 }
 
 // Edit starts a draft of the next version. Dropping a draft discards it.
-func (p *Policy) Edit() *Draft {
-	d := &Draft{catalog: p.catalog, base: p, routes: p.routes.edit(), changed: map[objectKey]int{}}
+func (p *Policy) Edit() *Draft { return p.EditAt(time.Now()) }
+
+// EditAt is Edit at a given time, which dates new tokens and deleted customers.
+func (p *Policy) EditAt(now time.Time) *Draft {
+	d := &Draft{catalog: p.catalog, base: p, now: now, routes: p.routes.edit(), changed: map[objectKey]int{}}
 	d.prefixes = d.routes
 	detach(&d.tiers)
 	detach(&d.customers)
@@ -77,6 +83,9 @@ func (p *Policy) Edit() *Draft {
 // detach makes writes to tree copy the nodes that it shares. Copy writes to its
 // receiver, so it is called on the draft's own header, never on a published one.
 func detach[V any](tree *btree.Map[string, V]) { *tree = *tree.Copy() }
+
+// timestamp is the draft's time as objects record it.
+func (d *Draft) timestamp() *time.Time { return new(d.now.UTC().Truncate(time.Second)) }
 
 // Force lets the draft take bindings and trusted proxies wide enough to be a likely mistake.
 func (d *Draft) Force() { d.forced = true }

@@ -10,8 +10,9 @@ import (
 	"time"
 )
 
-// Fields is a JSON object that gives some of an object's fields. A field that
-// is absent stays as it is; null unsets a limit, a text or a list.
+// Fields is a JSON object that gives some of an object's fields. A field that is absent stays as it is, and null
+// unsets a limit, a text, a list or a map. A nested object is patched in the same way; a list or a map is replaced.
+// Fields tagged readOnly are the server's to set, and are skipped.
 type Fields map[string]json.RawMessage
 
 // Create fills the new struct that dst points to, and insists on the fields
@@ -19,7 +20,7 @@ type Fields map[string]json.RawMessage
 func (f Fields) Create(dst any) error { return f.apply(dst, true) }
 
 // Patch changes the given fields of the struct that dst points to. It replaces
-// pointers and slices and never writes through them, so dst may be a shallow
+// pointers, slices and maps and never writes through them, so dst may be a shallow
 // copy of an object in a Policy.
 func (f Fields) Patch(dst any) error { return f.apply(dst, false) }
 
@@ -29,50 +30,86 @@ func (f Fields) apply(dst any, create bool) error {
 	return v.err()
 }
 
-func (v *validation) object(prefix string, f Fields, dst reflect.Value, create bool) {
+// sets reports whether f gives the field a value other than null.
+func (f Fields) sets(name string) bool { return f[name] != nil && string(f[name]) != "null" }
+
+// JSONName returns the name that a field of a policy object has in JSON and in YAML.
+func JSONName(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return name
+}
+
+// NestedObject returns the struct type that a field of type t points to, if it is an object with fields of its own.
+func NestedObject(t reflect.Type) (reflect.Type, bool) {
+	if t.Kind() != reflect.Pointer || t.Elem().Kind() != reflect.Struct || t.Elem() == reflect.TypeFor[time.Time]() {
+		return nil, false
+	}
+	return t.Elem(), true
+}
+
+func (v *validation) object(parent string, f Fields, dst reflect.Value, create bool) {
+	if object, ok := dst.Addr().Interface().(interface{ beforePatch(Fields) }); ok {
+		object.beforePatch(f)
+	}
 	var known []string
 	for field, value := range dst.Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		name := JSONName(field)
 		known = append(known, name)
-		if raw, given := f[name]; given && (!create || string(raw) != "null") {
-			v.value(prefix+name, raw, value)
-			// In Go, position 0 stands for one that is not given.
-			if name == "position" && string(raw) == "0" {
-				v.fail(name, "must be 1 or more")
+		switch raw, given := f[name]; {
+		case field.Tag.Get("readOnly") == "true":
+		case f.sets(name):
+			v.value(member(parent, name), raw, value)
+			// In Go, 0 stands for such a field that is not given.
+			if field.Tag.Get("minimum") == "1" && value.IsZero() {
+				v.fail(member(parent, name), "must be 1 or more")
 			}
-		} else if create && field.Tag.Get("required") == "true" {
-			v.fail(prefix+name, "is required")
+		case create && field.Tag.Get("required") == "true":
+			v.fail(member(parent, name), "is required")
+		case given && !create:
+			v.unset(member(parent, name), field, value)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		if !slices.Contains(known, name) {
-			v.fail(prefix+name[:min(len(name), maxSlug)], "is not a known field; those are %s", strings.Join(known, ", "))
+			v.fail(member(parent, name), "is not a known field; those are %s", strings.Join(known, ", "))
 		}
 	}
 }
 
-func (v *validation) value(field string, raw json.RawMessage, dst reflect.Value) {
-	kind := dst.Kind()
-	if string(raw) == "null" {
-		if kind != reflect.Pointer && kind != reflect.Slice && kind != reflect.String {
-			v.fail(field, "must be %s, not null", describe(dst.Type()))
-		}
-		dst.SetZero()
-		return
-	}
-	var nested Fields
-	if limit, ok := dst.Interface().(*RuleLimit); ok && json.Unmarshal(raw, &nested) == nil {
-		patched := new(RuleLimit)
-		if limit != nil {
-			*patched = *limit
-		}
-		v.object(field+".", nested, reflect.ValueOf(patched).Elem(), limit == nil)
-		dst.Set(reflect.ValueOf(patched))
-		return
+func (v *validation) unset(name string, field reflect.StructField, dst reflect.Value) {
+	nullable := []reflect.Kind{reflect.Pointer, reflect.Slice, reflect.Map, reflect.String}
+	if !slices.Contains(nullable, dst.Kind()) && !strings.HasSuffix(field.Tag.Get("json"), ",omitempty") {
+		v.fail(name, "must be %s, not null", describe(dst.Type()))
 	}
 	dst.SetZero()
-	if json.Unmarshal(plainInteger(raw), dst.Addr().Interface()) != nil {
-		v.fail(field, "must be %s", describe(dst.Type()))
+}
+
+func (v *validation) value(field string, raw json.RawMessage, dst reflect.Value) {
+	var members Fields
+	switch nested, isObject := NestedObject(dst.Type()); {
+	case isObject && json.Unmarshal(raw, &members) == nil:
+		patched := reflect.New(nested)
+		if !dst.IsNil() {
+			patched.Elem().Set(dst.Elem())
+		}
+		v.object(field, members, patched.Elem(), dst.IsNil())
+		dst.Set(patched)
+	case dst.Kind() == reflect.Map && json.Unmarshal(raw, &members) == nil:
+		dst.Set(reflect.MakeMap(dst.Type()))
+		for _, name := range slices.Sorted(maps.Keys(members)) {
+			if !members.sets(name) {
+				v.fail(member(field, name), "must not be null; give the whole of %s, without the entries that should go", field)
+				continue
+			}
+			entry := reflect.New(dst.Type().Elem()).Elem()
+			v.value(member(field, name), members[name], entry)
+			dst.SetMapIndex(reflect.ValueOf(name), entry)
+		}
+	default:
+		dst.SetZero()
+		if json.Unmarshal(plainInteger(raw), dst.Addr().Interface()) != nil {
+			v.fail(field, "must be %s", describe(dst.Type()))
+		}
 	}
 }
 
@@ -99,7 +136,7 @@ func describe(t reflect.Type) string {
 		return "a string"
 	case reflect.Slice:
 		return "a list of strings"
-	case reflect.Struct:
+	case reflect.Struct, reflect.Map:
 		return "an object"
 	case reflect.Float64:
 		return "a number"

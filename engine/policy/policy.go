@@ -66,11 +66,20 @@ func (p *Policy) CustomerAt(addr netip.Addr) (id string, ok bool) {
 
 // TokenOwner returns who holds the token with that hash, unless it has expired.
 func (p *Policy) TokenOwner(hash [32]byte, now time.Time) (identity.ID, bool) {
-	t, ok := p.hashes.Get(string(hash[:]))
-	if !ok || t.Expired(now) {
+	t, ok := p.TokenByHash(hash, now)
+	if !ok {
 		return identity.ID{}, false
 	}
 	return t.Owner(), true
+}
+
+// TokenByHash returns the token with that hash, unless it has expired.
+func (p *Policy) TokenByHash(hash [32]byte, now time.Time) (*Token, bool) {
+	t, ok := p.hashes.Get(string(hash[:]))
+	if !ok || t.Expired(now) {
+		return nil, false
+	}
+	return t, true
 }
 
 // Settings returns the settings.

@@ -1,38 +1,36 @@
 package policy
 
 import (
-	"fmt"
-	"net/netip"
-	"path"
-	"strings"
 	"time"
-	"unicode"
 
-	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/limit"
 )
 
-// Rule treats some requests differently. A request matches when it meets every condition that is set.
+// Rule treats some requests differently. A request matches when it meets every condition that is set, and every
+// rule that matches applies, up to one that ends the matching.
 type Rule struct {
-	ID         string     `json:"id" doc:"A slug, generated unless given; it never changes"`
-	Position   int        `json:"position" doc:"Rules are tried from 1 up; a new one goes last unless this is given"`
-	Expires    *time.Time `json:"expires" doc:"null for never"`
-	Host       string     `json:"host"`
-	Methods    []string   `json:"methods" doc:"GET covers HEAD"`
-	Path       string     `json:"path" doc:"Matches whole segments from the start"`
-	CIDRs      []string   `json:"cidrs"`
-	Identities []string   `json:"identities" doc:"Such as ip:203.0.113.7 or publisher:12345"`
-	Exempt     bool       `json:"exempt" doc:"Lifts the caller's usual limits"`
-	Cost       *int64     `json:"cost" doc:"What a request costs unless its check says"`
-	Limit      *RuleLimit `json:"limit" doc:"A further window for each identity"`
-	Shadow     bool       `json:"shadow" doc:"Only record what the limit would deny"`
+	ID         string            `json:"id" doc:"A slug, generated unless given; it never changes"`
+	Position   int               `json:"position" minimum:"1" doc:"Rules are tried from 1 up; a new one goes last unless this is given"`
+	Expires    *time.Time        `json:"expires" doc:"null for never"`
+	Host       string            `json:"host" doc:"A * stands for any text within one label"`
+	Methods    []string          `json:"methods" doc:"GET covers HEAD"`
+	Path       string            `json:"path" doc:"Matches whole segments from the start. A * stands for any text within one segment, and {name} for one segment"`
+	Headers    map[string]string `json:"headers" doc:"The value that each header must have; a * stands for any text. A PATCH replaces the whole map"`
+	CIDRs      []string          `json:"cidrs"`
+	Identities []string          `json:"identities" doc:"Such as ip:203.0.113.7 or publisher:12345"`
+	Callers    []string          `json:"callers" enum:"anonymous,publisher,customer" doc:"Kinds of caller"`
+	Tiers      []string          `json:"tiers" doc:"Ids of tiers, one of which the caller must be on"`
+	Exempt     bool              `json:"exempt" doc:"Lifts the caller's usual limits. With no limit, it also ends the matching"`
+	Cost       *int64            `json:"cost" doc:"What a request costs, unless its check or an earlier rule says"`
+	Limit      *Limit            `json:"limit" doc:"A further limit"`
+	Last       bool              `json:"last" doc:"No later rule applies to a request that this one matches"`
+	Shadow     bool              `json:"shadow" doc:"Only record what the limit would deny; exempt, cost and last then do nothing"`
 }
 
-// RuleLimit is a rolling window. A count of 0 blocks.
-type RuleLimit struct {
-	Count   int64 `json:"count" required:"true" doc:"0 blocks"`
-	Seconds int64 `json:"seconds" doc:"Length of the window; a block needs none"`
-}
+// EndsMatching reports whether later rules are skipped for a request that matches r.
+func (r *Rule) EndsMatching() bool { return !r.Shadow && (r.Last || r.Exempt && r.Limit == nil) }
+
+func (r *Rule) hasEffect() bool { return r.Limit != nil || r.Cost != nil || r.Exempt || r.Last }
 
 // Expired reports whether the rule has stopped applying.
 func (r *Rule) Expired(now time.Time) bool { return r.Expires != nil && !now.Before(*r.Expires) }
@@ -49,16 +47,20 @@ func (d *Draft) PutRule(r Rule) (*Rule, error) {
 	r.Expires = v.instant("expires", r.Expires)
 	r.Host = v.host(r.Host)
 	r.Methods = v.list("methods", r.Methods, canonicalMethod)
-	r.Path = v.path(r.Path)
+	var params []string
+	r.Path, params = v.path(r.Path)
+	r.Headers = v.headers(r.Headers)
 	r.CIDRs = v.list("cidrs", r.CIDRs, canonicalPrefix)
 	r.Identities = v.list("identities", r.Identities, d.canonicalIdentity)
+	r.Callers = v.list("callers", r.Callers, among(CallerAnonymous, CallerPublisher, CallerCustomer))
+	r.Tiers = v.list("tiers", r.Tiers, d.knownTier)
 	between(&v, "cost", r.Cost, 1, maxCost)
 	if r.Limit != nil {
-		if *r.Limit == (RuleLimit{}) {
-			r.Limit = &RuleLimit{Seconds: 3600}
-		}
-		between(&v, "limit.count", &r.Limit.Count, 0, limit.MaxCount)
-		between(&v, "limit.seconds", &r.Limit.Seconds, 1, limit.MaxWindowSeconds)
+		r.Limit = v.limit("limit", *r.Limit)
+		r.Limit.Per = v.per("limit.per", r.Limit.Per, params)
+	}
+	if !r.hasEffect() && v.err() == nil {
+		v.fail("limit", "the rule would have no effect; give it a limit or a cost, or set exempt or last")
 	}
 	if err := v.err(); err != nil {
 		return nil, err
@@ -80,50 +82,4 @@ func (d *Draft) DeleteRule(id string) error {
 	d.liftRule(r)
 	record(d, KindRule, id, r, nil)
 	return nil
-}
-
-func (v *validation) host(host string) string {
-	host = strings.TrimRight(strings.ToLower(strings.TrimSpace(host)), ".")
-	if _, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
-		return host
-	}
-	if len(host) > 253 || strings.ContainsFunc(host, func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("-_.", r) }) {
-		v.fail("host", "must be one host name in ASCII, such as api.example.com, with no scheme, port or wildcard")
-	}
-	return host
-}
-
-func (v *validation) path(p string) string {
-	v.text("path", p, 2000)
-	switch {
-	case p == "":
-		return ""
-	case p[0] != '/':
-		v.fail("path", "must start with /")
-	case strings.ContainsFunc(p, unicode.IsSpace):
-		v.fail("path", "must have no spaces; write one as %%20")
-	case strings.ContainsAny(p, "?#"):
-		v.fail("path", "must have no query or fragment, since matching ignores them")
-	case strings.Contains(p+"/", "*/"):
-		v.fail("path", "takes no wildcard: /api already matches everything under /api/")
-	}
-	return path.Clean(p)
-}
-
-func canonicalMethod(method string) (string, error) {
-	if !isHTTPToken(method) || method == "*" {
-		return "", fmt.Errorf("%.40q is not an HTTP method; to match every method, list none", method)
-	}
-	return strings.ToUpper(method), nil
-}
-
-func (d *Draft) canonicalIdentity(s string) (string, error) {
-	id, err := identity.Parse(s)
-	if err != nil {
-		return "", err
-	}
-	if id.Kind == identity.KindCustomer && !d.knowsCustomer(id.Name) {
-		return "", &NotFoundError{KindCustomer, id.Name}
-	}
-	return id.String(), nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,24 +14,45 @@ import (
 
 // Settings apply to the whole installation. A nil limit is no limit, and an empty string is unset.
 type Settings struct {
-	AnonymousHourly        *int64   `json:"anonymous_hourly" doc:"Requests in any 60 minutes for an address or session; null is no limit"`
-	PublisherHourly        *int64   `json:"publisher_hourly" doc:"Requests in any 60 minutes for a publisher; null is no limit"`
-	PublisherRPS           *float64 `json:"publisher_rps" doc:"Refill rate of a publisher's bucket; null is no bucket"`
-	PublisherBurst         *int64   `json:"publisher_burst" doc:"Size of a publisher's bucket"`
-	SafetyValveRPS         *float64 `json:"safety_valve_rps" doc:"Rate above which a customer in EVALUATION trips its valve; null is no valve"`
-	CallersPerSite         *int64   `json:"callers_per_site" doc:"Anonymous allowances that one IPv4 address or IPv6 /48 can use; null is no ceiling"`
-	IPv6Prefix             int      `json:"ipv6_prefix" doc:"Prefix length that makes one anonymous IPv6 caller, 48 to 128"`
-	TrustedProxies         []string `json:"trusted_proxies" doc:"Peers whose forwarding header is believed"`
-	ClientIPHeader         string   `json:"client_ip_header" doc:"The forwarding header"`
-	SessionCookie          string   `json:"session_cookie" doc:"Cookie that proxies read as the session; empty for none"`
-	TokenHeader            string   `json:"token_header" doc:"Header in which proxies look for a token, besides Authorization: Bearer"`
-	TokenQuery             string   `json:"token_query" doc:"Query parameter in which proxies look for a token"`
-	ActionMessage          string   `json:"action_message" doc:"What a denied caller is told"`
-	ActionURL              string   `json:"action_url" doc:"Where a denied caller is sent: http, https or mailto"`
-	Shadow                 bool     `json:"shadow" doc:"Record what would be denied, and deny nothing"`
-	SampleRetentionDays    int      `json:"sample_retention_days" doc:"Days that 5-minute samples are kept at least"`
-	AnonymousRetentionDays int      `json:"anonymous_retention_days" doc:"Days that counts and breaches of addresses and sessions are kept"`
+	AnonymousHourly        *int64       `json:"anonymous_hourly" doc:"Requests in any 60 minutes for an address or session; null is no limit"`
+	PublisherHourly        *int64       `json:"publisher_hourly" doc:"Requests in any 60 minutes for a publisher; null is no limit"`
+	PublisherRPS           *float64     `json:"publisher_rps" doc:"Refill rate of a publisher's bucket; null is no bucket"`
+	PublisherBurst         *int64       `json:"publisher_burst" doc:"Size of a publisher's bucket"`
+	SafetyValveRPS         *float64     `json:"safety_valve_rps" doc:"Rate above which a customer in EVALUATION trips its valve; null is no valve"`
+	CallersPerSite         *int64       `json:"callers_per_site" doc:"Anonymous allowances that one IPv4 address or IPv6 /48 can use; null is no ceiling"`
+	IPv6Prefix             int          `json:"ipv6_prefix" doc:"Prefix length that makes one anonymous IPv6 caller, 48 to 128"`
+	TrustedProxies         []string     `json:"trusted_proxies" doc:"Peers whose forwarding header is believed"`
+	ClientIPHeader         string       `json:"client_ip_header" doc:"The forwarding header"`
+	SessionCookie          string       `json:"session_cookie" doc:"Cookie that proxies read as the session; empty for none"`
+	TokenHeader            string       `json:"token_header" doc:"Header in which proxies look for a token, besides Authorization: Bearer"`
+	TokenQuery             string       `json:"token_query" doc:"Query parameter in which proxies look for a token"`
+	ActionMessage          string       `json:"action_message" doc:"What a denied caller is told"`
+	ActionURL              string       `json:"action_url" doc:"Where a denied caller is sent: http, https or mailto"`
+	Shadow                 bool         `json:"shadow" doc:"Record what would be denied, and deny nothing"`
+	SampleRetentionDays    int          `json:"sample_retention_days" doc:"Days that 5-minute samples are kept at least"`
+	AnonymousRetentionDays int          `json:"anonymous_retention_days" doc:"Days that counts and breaches of addresses and sessions are kept"`
+	TicketSeconds          int          `json:"ticket_seconds" doc:"Seconds after which a ticket that is not settled lapses"`
+	RefundServerErrors     bool         `json:"refund_server_errors" doc:"A 5xx answer costs nothing, in the reverse proxy and the Go middleware"`
+	Currency               string       `json:"currency" doc:"The currency of the tiers' prices, as a code such as USD or EUR"`
+	MailEvents             []string     `json:"mail_events" doc:"The types of event that are mailed to a customer's emails"`
+	AutoEnforce            *AutoEnforce `json:"auto_enforce" doc:"Schedules the enforcement of customers that stay above their tier; null for never"`
 }
+
+// AutoEnforce says when a customer that is above its tier gets an enforce_at without an admin's doing.
+type AutoEnforce struct {
+	DaysAbove int `json:"days_above" required:"true" doc:"Days in a row that the customer must be above its tier"`
+	GraceDays int `json:"grace_days" required:"true" doc:"Days from then until enforcement starts"`
+}
+
+// EventTypes lists the types of event that can happen to a customer.
+func EventTypes() []string {
+	return []string{
+		"customer.above_tier", "customer.enforcement_scheduled", "customer.state_changed", "valve.tripped", "valve.closed",
+		"quota.warning", "quota.exhausted", "month.closed", "p95.revised",
+	}
+}
+
+var currencyCode = regexp.MustCompile(`^[A-Z]{3}$`)
 
 // DefaultSettings returns the settings of a new installation.
 func DefaultSettings() *Settings {
@@ -47,6 +69,9 @@ func DefaultSettings() *Settings {
 		ActionMessage:          "You have reached the rate limit. Try again later, or ask the operator of this service for a higher limit.",
 		SampleRetentionDays:    90,
 		AnonymousRetentionDays: 7,
+		TicketSeconds:          600,
+		Currency:               "USD",
+		MailEvents:             []string{},
 	}
 }
 
@@ -66,6 +91,15 @@ func (d *Draft) PutSettings(s Settings) (*Settings, error) {
 	v.link("action_url", s.ActionURL)
 	between(&v, "sample_retention_days", &s.SampleRetentionDays, 1, 36500)
 	between(&v, "anonymous_retention_days", &s.AnonymousRetentionDays, 1, 90)
+	between(&v, "ticket_seconds", &s.TicketSeconds, 1, 24*3600)
+	if s.Currency = strings.ToUpper(strings.TrimSpace(s.Currency)); !currencyCode.MatchString(s.Currency) {
+		v.fail("currency", "must be a code of three letters, such as USD or EUR")
+	}
+	s.MailEvents = v.list("mail_events", s.MailEvents, among(EventTypes()...))
+	if s.AutoEnforce != nil {
+		between(&v, "auto_enforce.days_above", &s.AutoEnforce.DaysAbove, 1, 365)
+		between(&v, "auto_enforce.grace_days", &s.AutoEnforce.GraceDays, 0, 365)
+	}
 	if err := v.err(); err != nil {
 		return nil, err
 	}

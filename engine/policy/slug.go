@@ -53,11 +53,11 @@ func latin(r rune) string {
 
 func isAlphanumeric(r rune) bool { return r >= 'a' && r <= 'z' || r >= '0' && r <= '9' }
 
-// slug checks an id that was given.
-func (v *validation) slug(id string) {
-	if len(id) > maxSlug || !isAlphanumeric(rune(id[0])) ||
+// slug checks an id or a name that was given.
+func (v *validation) slug(field, id string) {
+	if id == "" || len(id) > maxSlug || !isAlphanumeric(rune(id[0])) ||
 		strings.ContainsFunc(id, func(r rune) bool { return !isAlphanumeric(r) && r != '-' && r != '_' }) {
-		v.fail("id", "must be up to %d lower-case letters, digits, - and _, and start with a letter or digit", maxSlug)
+		v.fail(field, "must be up to %d lower-case letters, digits, - and _, and start with a letter or digit", maxSlug)
 	}
 }
 
@@ -71,7 +71,7 @@ func (v *validation) named(id, name *string, exists bool) {
 	case *id == "":
 		*id = Slug(*name)
 	default:
-		v.slug(*id)
+		v.slug("id", *id)
 		if *name == "" {
 			*name = *id
 		}
@@ -85,5 +85,5 @@ func (v *validation) identify(id *string) {
 		*id = strings.ToLower(rand.Text()[:14])
 		return
 	}
-	v.slug(*id)
+	v.slug("id", *id)
 }

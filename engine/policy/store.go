@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // Journal makes edits durable.
@@ -55,7 +54,7 @@ func (s *Store) Update(actor string, edit func(*Draft) error) ([]Change, error) 
 		return nil, nil
 	}
 	if s.journal != nil {
-		if err := s.journal.CommitPolicy(next.revision, changes, audit(time.Now(), actor, changes)); err != nil {
+		if err := s.journal.CommitPolicy(next.revision, changes, audit(d.now, actor, changes)); err != nil {
 			return nil, fmt.Errorf("the edit was not saved: %w", err)
 		}
 	}

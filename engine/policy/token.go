@@ -15,8 +15,10 @@ type Token struct {
 	ID        string     `json:"id" doc:"Generated unless given"`
 	Publisher string     `json:"publisher" doc:"The publisher who holds it; give this or customer"`
 	Customer  string     `json:"customer" doc:"The id of the customer who holds it; give this or publisher"`
+	Tier      string     `json:"tier" doc:"The id of the tier that a publisher is on with this token; empty for the publisher defaults"`
 	Note      string     `json:"note"`
 	Expires   *time.Time `json:"expires" doc:"null for never"`
+	Created   *time.Time `json:"created" readOnly:"true" doc:"null for a token that release 0.1.0 made"`
 	SHA256    string     `json:"sha256,omitempty" writeOnly:"true" doc:"SHA-256, in hex, of a secret that the app issued itself; never shown"`
 }
 
@@ -71,7 +73,17 @@ func (d *Draft) PutToken(t Token) (*Token, error) {
 		v.text("publisher", t.Publisher, identity.MaxPublisherBytes)
 	}
 	v.text("note", t.Note, maxNote)
+	if _, ok := d.Tier(t.Tier); !ok && t.Tier != "" {
+		v.fail("tier", "%v", &NotFoundError{KindTier, t.Tier})
+	} else if ok && t.Customer != "" {
+		v.fail("tier", "is for a publisher's token; a customer's tier is set on the customer")
+	}
 	t.Expires = v.instant("expires", t.Expires)
+	if exists {
+		t.Created = before.Created
+	} else if t.Created = d.timestamp(); t.Expired(d.now) {
+		v.fail("expires", "is in the past, so the token would never work")
+	}
 	t.SHA256 = strings.ToLower(t.SHA256)
 	if t.hash() == "" {
 		v.fail("sha256", "must be 64 hexadecimal digits")

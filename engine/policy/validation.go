@@ -45,6 +45,42 @@ func between[N int | int64](v *validation, field string, n *N, least, most N) {
 	}
 }
 
+func required[T any](v *validation, field string, value *T) {
+	if value == nil {
+		v.fail(field, "is required")
+	}
+}
+
+func oneOf[S ~string](v *validation, field string, value S, allowed ...S) {
+	if _, err := among(allowed...)(string(value)); err != nil {
+		v.fail(field, "%v", err)
+	}
+}
+
+// among returns a check that takes only the allowed words.
+func among[S ~string](allowed ...S) func(string) (string, error) {
+	return func(word string) (string, error) {
+		words := make([]string, len(allowed))
+		for i, a := range allowed {
+			if words[i] = string(a); words[i] == word {
+				return word, nil
+			}
+		}
+		return "", fmt.Errorf("must be %s or %s", strings.Join(words[:len(words)-1], ", "), words[len(words)-1])
+	}
+}
+
+// member names an entry of an object or a map, as a FieldError does. The name is the user's, so it is cut short.
+func member(field, name string) string {
+	if name = fmt.Sprintf("%.*s", maxSlug, name); field == "" {
+		return name
+	}
+	return field + "." + name
+}
+
+// equalValues reports whether both are nil, or both point to the same value.
+func equalValues[T comparable](a, b *T) bool { return a == b || a != nil && b != nil && *a == *b }
+
 // rate checks a number of requests a second, if it is set.
 func (v *validation) rate(field string, rps *float64) {
 	const least = 1e-6 // one request in 11 days

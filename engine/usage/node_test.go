@@ -77,8 +77,8 @@ func newNode(t testing.TB, now string, customers ...string) *node {
 	n.start()
 	t.Cleanup(func() { n.ok(n.db.Close()) })
 	n.edit(func(d *policy.Draft) error {
-		must(d.PutTier(policy.Tier{ID: "silver", Name: "Silver", RPS: 10}))
-		must(d.PutTier(policy.Tier{ID: "gold", Name: "Gold", RPS: 100}))
+		must(d.PutTier(policy.Tier{ID: "silver", Name: "Silver", RPS: new(10.0)}))
+		must(d.PutTier(policy.Tier{ID: "gold", Name: "Gold", RPS: new(100.0)}))
 		for _, id := range customers {
 			must(d.PutCustomer(policy.Customer{ID: id, Name: id, Tier: "silver"}))
 		}

@@ -26,7 +26,7 @@ func (s *server) newFollower(saved Edition) *Follower {
 func publishTier(t *testing.T, p *Primary, id string) {
 	t.Helper()
 	_, err := p.config.Policies.Update("test", func(d *policy.Draft) error {
-		_, err := d.PutTier(policy.Tier{ID: id, Name: id, RPS: 1})
+		_, err := d.PutTier(policy.Tier{ID: id, Name: id, RPS: new(1.0)})
 		return err
 	})
 	must(t, err)

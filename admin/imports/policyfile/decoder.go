@@ -135,6 +135,9 @@ func (d *decoder) fields(node *yaml.Node, what string, of reflect.Type, prefix s
 }
 
 func fieldNamed(of reflect.Type, key *yaml.Node) (reflect.StructField, error) {
+	if of.Kind() == reflect.Map {
+		return reflect.StructField{Type: of.Elem()}, nil
+	}
 	var known []string
 	for field := range of.Fields() {
 		if jsonName(field) == key.Value {
@@ -157,6 +160,7 @@ func (d *decoder) value(node *yaml.Node, as reflect.Type, name string, lines map
 	if err != nil {
 		return nil, err
 	}
+	_, isObject := policy.NestedObject(as)
 	if as.Kind() == reflect.Pointer {
 		as = as.Elem()
 	}
@@ -167,7 +171,7 @@ func (d *decoder) value(node *yaml.Node, as reflect.Type, name string, lines map
 		return json.RawMessage("null"), nil
 	case node.Kind == yaml.ScalarNode:
 		return scalar(node, as, name)
-	case node.Kind == yaml.MappingNode && as == reflect.TypeFor[policy.RuleLimit]():
+	case node.Kind == yaml.MappingNode && (isObject || as.Kind() == reflect.Map):
 		return d.fields(node, name, as, name+".", lines)
 	case node.Kind == yaml.SequenceNode && as.Kind() == reflect.Slice:
 		items := make([]any, len(node.Content))

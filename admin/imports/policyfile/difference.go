@@ -83,5 +83,5 @@ func fieldOf(object any, field reflect.StructField) any {
 }
 
 func isUnset(value reflect.Value) bool {
-	return value.IsZero() && !value.CanFloat() || value.Kind() == reflect.Slice && value.Len() == 0
+	return value.IsZero() && !value.CanFloat() || (value.Kind() == reflect.Slice || value.Kind() == reflect.Map) && value.Len() == 0
 }

@@ -77,9 +77,15 @@ func encode(value reflect.Value, omit string) *yaml.Node {
 	case reflect.Struct:
 		object := &yaml.Node{Kind: yaml.MappingNode}
 		for field, inner := range value.Fields() {
-			if name := jsonName(field); name != omit {
+			if name := jsonName(field); name != omit && field.Tag.Get("readOnly") == "" && (!inner.IsZero() || !strings.HasSuffix(field.Tag.Get("json"), ",omitempty")) {
 				object.Content = append(object.Content, plain(name), encode(inner, ""))
 			}
+		}
+		return object
+	case reflect.Map:
+		object := &yaml.Node{Kind: yaml.MappingNode}
+		for _, name := range slices.SortedFunc(value.Seq(), func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) }) {
+			object.Content = append(object.Content, encode(name, ""), encode(value.MapIndex(name), ""))
 		}
 		return object
 	case reflect.Slice:

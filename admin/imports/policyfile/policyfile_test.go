@@ -83,7 +83,7 @@ func TestApply(t *testing.T) {
 	if *s.AnonymousHourly != 1000 || s.PublisherHourly != nil || !s.Shadow || *s.PublisherBurst != 100 {
 		t.Errorf("settings: %+v", s)
 	}
-	if tier, ok := p.Tier("2024"); !ok || tier.RPS != 0.5 || tier.Name != "2024" {
+	if tier, ok := p.Tier("2024"); !ok || *tier.RPS != 0.5 || tier.Name != "2024" {
 		t.Errorf("the merged tier: %+v", tier)
 	}
 	if got := p.Counts(); got != (policy.Counts{Tiers: 2, Customers: 2, Bindings: 2, Rules: 2}) {

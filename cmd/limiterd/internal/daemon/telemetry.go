@@ -55,7 +55,7 @@ func writeMetrics(w io.Writer, metrics *telemetry.Metrics, n *node) error {
 		shown := telemetry.Customer{ID: c.ID, Enforced: c.State == policy.Enforcement}
 		_, shown.ValveTripped = slices.BinarySearch(tripped, c.ID)
 		if tier, ok := p.Tier(c.Tier); ok {
-			shown.TierRPS = &tier.RPS
+			shown.TierRPS = tier.RPS
 		}
 		if n.usage.ledger != nil {
 			// A failing disk costs these two series, not the page that reports the failure.

@@ -51,10 +51,10 @@ func makePolicy(store *policy.Store, now time.Time) error {
 		var errs []error
 		keep := func(_ any, err error) { errs = append(errs, err) }
 
-		keep(d.PutTier(policy.Tier{Name: "Starter", RPS: 5}))
-		keep(d.PutTier(policy.Tier{Name: "Growth", RPS: 20}))
-		keep(d.PutTier(policy.Tier{Name: "Scale", RPS: 60}))
-		keep(d.PutTier(policy.Tier{Name: "Enterprise", RPS: 150, Burst: new(int64(1000))}))
+		keep(d.PutTier(policy.Tier{Name: "Starter", RPS: new(5.0)}))
+		keep(d.PutTier(policy.Tier{Name: "Growth", RPS: new(20.0)}))
+		keep(d.PutTier(policy.Tier{Name: "Scale", RPS: new(60.0)}))
+		keep(d.PutTier(policy.Tier{Name: "Enterprise", RPS: new(150.0), Burst: new(int64(1000))}))
 		for n, c := range companies() {
 			keep(d.PutCustomer(policy.Customer{Name: c.name, Tier: c.tier, State: c.state, SafetyValveRPS: c.valve, Contact: "ops@" + c.id() + ".example"}))
 			keep(d.PutBinding(policy.Binding{Customer: c.id(), CIDR: officeOf(n).String(), Note: "Offices and VPN"}))
@@ -80,10 +80,10 @@ func makePolicy(store *policy.Store, now time.Time) error {
 
 func rules(now time.Time) []policy.Rule {
 	return []policy.Rule{
-		{ID: "block-crawler", Identities: []string{"ip:" + blockedCrawler}, Limit: &policy.RuleLimit{}, Expires: new(now.AddDate(0, 0, 3).Truncate(time.Hour))},
+		{ID: "block-crawler", Identities: []string{"ip:" + blockedCrawler}, Limit: policy.Window(0, 0), Expires: new(now.AddDate(0, 0, 3).Truncate(time.Hour))},
 		{ID: "health", Path: "/healthz", Exempt: true},
-		{ID: "login", Methods: []string{"POST"}, Path: "/login", Limit: &policy.RuleLimit{Count: 10, Seconds: 300}},
+		{ID: "login", Methods: []string{"POST"}, Path: "/login", Limit: policy.Window(10, 300)},
 		{ID: "export", Path: "/api/export", Cost: new(int64(25))},
-		{ID: "search-trial", Path: "/api/search", Limit: &policy.RuleLimit{Count: 30, Seconds: 60}, Shadow: true},
+		{ID: "search-trial", Path: "/api/search", Limit: policy.Window(30, 60), Shadow: true},
 	}
 }

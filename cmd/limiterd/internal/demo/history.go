@@ -35,7 +35,7 @@ func loadSamples(ledger *usage.Ledger, p *policy.Policy, now time.Time, end usag
 // ceiling is the rate above which the company is denied.
 func (c *company) ceiling(p *policy.Policy) float64 {
 	if tier, ok := p.Tier(c.tier); ok && (c.state == policy.Enforcement || c.valve != nil) {
-		return tier.RPS
+		return *tier.RPS
 	}
 	return math.Inf(1)
 }
