@@ -1,40 +1,45 @@
-import { useLayoutEffect, useState } from "preact/hooks";
-import { SignedIn } from "./account";
-import { api, data } from "./api/client";
-import type { Session } from "./api/model";
-import { useQuery } from "./api/query";
-import { useEvent } from "./events";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { SignedIn, useSession } from "./account";
 import { navigate, useLocation } from "./location";
-import { SetUp, SignIn } from "./screens/Entrance";
+import { SetUp, SignIn, SignInAgain } from "./screens/SignIn";
 import { Shell } from "./Shell";
 import { Loaded } from "./ui/Loaded";
+import { hasUnsavedEdits } from "./unsaved";
 
 export function App() {
   const { pathname, hash } = useLocation();
-  const restored = useQuery(() => data(api.GET("/session")), [], { pinned: true });
-  // Undefined until someone signs in or out, while the cookie from before decides.
-  const [session, setSession] = useState<Session | null>();
-  useEvent("signed-out", () => setSession(null));
+  const query = useSession();
+  const session = query.data;
 
-  const isLink = pathname === "/setup" || pathname === "/sign-in";
-  const current = session === undefined ? restored.data : session;
+  // When a sign-in ends under a form with unsaved edits, the screen stays mounted so that they survive.
+  const lastSession = useRef(session);
+  if (session || !hasUnsavedEdits()) lastSession.current = session;
+  const shown = lastSession.current;
+
   // A one-time link has done its work once someone is signed in.
+  const isLink = pathname === "/setup" || pathname === "/sign-in";
   useLayoutEffect(() => {
-    if (current && isLink) navigate("/", { replace: true });
-  }, [current, isLink]);
+    if (session && isLink) navigate("/", { replace: true });
+  }, [session, isLink]);
 
-  if (current === undefined) {
+  if (shown) {
+    return (
+      <SignedIn.Provider value={shown}>
+        <Shell session={shown} />
+        {!session && <SignInAgain name={shown.name} />}
+      </SignedIn.Provider>
+    );
+  }
+  if (session === undefined) {
     return (
       <main>
-        <Loaded query={restored}>{() => null}</Loaded>
+        <Loaded query={query}>{() => null}</Loaded>
       </main>
     );
   }
-  if (!current && pathname === "/setup") return <SetUp token={hash.slice(1)} onEnter={setSession} />;
-  if (!current) return <SignIn token={isLink ? hash.slice(1) : ""} onEnter={setSession} />;
-  return (
-    <SignedIn.Provider value={current}>
-      <Shell session={current} />
-    </SignedIn.Provider>
+  return pathname === "/setup" ? (
+    <SetUp token={hash.slice(1)} />
+  ) : (
+    <SignIn token={isLink ? hash.slice(1) : ""} />
   );
 }

@@ -9,6 +9,7 @@ import { screenAt, sections } from "./routes";
 import { applyTheme, savedTheme, themes } from "./theme";
 import { Button } from "./ui/Button";
 import { Confirm } from "./ui/Confirm";
+import { DiscardPrompt } from "./ui/DiscardPrompt";
 import { Icon } from "./ui/Icon";
 import { Badge, Notice } from "./ui/Notice";
 import { Toasts } from "./ui/Toasts";
@@ -58,6 +59,7 @@ export function Shell({ session }: { session: Session }) {
         <Banners status={status} nodes={nodes} />
         {screen}
       </main>
+      <DiscardPrompt />
       <Toasts />
     </div>
   );
@@ -91,7 +93,7 @@ function Account({ session }: { session: Session }) {
     applyTheme(next);
     setTheme(next);
   };
-  const signOut = () => api.DELETE("/session").then(() => emit("signed-out"));
+  const signOut = () => api.DELETE("/session").then(() => emit("session-changed"));
   return (
     <div class="account">
       <div class="who">

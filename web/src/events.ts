@@ -1,18 +1,30 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 
-/** What one part of the app tells the others, as events on the window. */
-type AppEvent = "navigated" | "data-changed" | "signed-out" | "theme-changed" | "toast";
+/** What one part of the app tells the others, as events on the window, and what each event carries. */
+interface AppEvents {
+  navigated: [];
+  "data-changed": [];
+  /** The server answered 401 or 403, so the sign-in has ended or its role has changed. */
+  "session-changed": [];
+  "theme-changed": [];
+  toast: [text: string];
+  /** A move would drop unsaved edits. Calling `leave` makes it all the same. */
+  "leave-requested": [leave: () => void];
+}
 
-export function emit(name: AppEvent, detail = ""): void {
+export function emit<Name extends keyof AppEvents>(name: Name, ...detail: AppEvents[Name]): void {
   dispatchEvent(new CustomEvent(name, { detail }));
 }
 
 /** Calls the latest listener for as long as the component is mounted. */
-export function useEvent(name: AppEvent, listener: (detail: string) => void): void {
+export function useEvent<Name extends keyof AppEvents>(
+  name: Name,
+  listener: (...detail: AppEvents[Name]) => void,
+): void {
   const latest = useRef(listener);
   latest.current = listener;
   useLayoutEffect(() => {
-    const call = (event: Event) => latest.current((event as CustomEvent<string>).detail);
+    const call = (event: Event) => latest.current(...(event as CustomEvent<AppEvents[Name]>).detail);
     addEventListener(name, call);
     return () => removeEventListener(name, call);
   }, [name]);

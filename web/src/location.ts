@@ -1,14 +1,31 @@
 import { useState } from "preact/hooks";
 import { emit, useEvent } from "./events";
+import { dropsEdits, hasUnsavedEdits } from "./unsaved";
 
+// The back button changes `location` before the app can object, so the URL on show is kept here.
+let shown = new URL(location.href);
+
+/** Changes the view. If that would drop unsaved edits, the user is asked first. */
 export function navigate(url: string, { replace = false } = {}): void {
-  history[replace ? "replaceState" : "pushState"](null, "", url);
-  emit("navigated");
+  const leave = () => {
+    history[replace ? "replaceState" : "pushState"](null, "", url);
+    shown = new URL(location.href);
+    emit("navigated");
+  };
+  if (dropsEdits(shown, new URL(url, shown))) emit("leave-requested", leave);
+  else leave();
 }
 
 /** Makes plain links within the app, and the browser's back button, change the view without a reload. */
 export function followLinks(): void {
-  addEventListener("popstate", () => emit("navigated"));
+  addEventListener("popstate", () => {
+    const target = location.href;
+    if (dropsEdits(shown, new URL(target))) history.pushState(null, "", shown);
+    navigate(target, { replace: true });
+  });
+  addEventListener("beforeunload", (event) => {
+    if (hasUnsavedEdits()) event.preventDefault();
+  });
   addEventListener("click", (event) => {
     const link = (event.target as Element).closest("a");
     const modified = event.button !== 0 || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey;

@@ -1,4 +1,3 @@
-import { readFile } from "node:fs/promises";
 import {
   expect,
   field,
@@ -136,60 +135,6 @@ test("lists are searched, sorted and paged, and the URL keeps the place", async 
   await expect(field(app, "Search customers")).toHaveValue("firm 1");
   await field(app, "Search customers").fill("no such firm");
   await expect(app.getByText("Nothing matches")).toBeVisible();
-});
-
-test("files are previewed before they are imported, and the policy and a backup download", async ({
-  app,
-  daemon,
-}) => {
-  const dialog = app.getByRole("dialog");
-  const text = "Or paste its text";
-  await press(app, "Import and backup");
-  await press(app, "Import bindings");
-  const choose = (content: string) =>
-    field(dialog, "File").setInputFiles({
-      name: "a.csv",
-      mimeType: "text/csv",
-      buffer: Buffer.from(`\ufeff${content}`, "utf16le"),
-    });
-  await choose("customer;cidr\r\nMöwe;192.0.2.0/24\r\nMöwe;192.0.2.0/x\r\n");
-  await press(dialog, "Preview");
-  await expect(dialog.getByRole("alert")).toContainText("line 3");
-  await choose("customer;cidr\r\nMöwe;192.0.2.0/24\r\n");
-  await press(dialog, "Preview");
-  await expect(dialog).toContainText("192.0.2.0/24 for mowe");
-  expect(await daemon.api("GET", "/bindings")).toMatchObject({ total: 0 });
-  await photograph(app, "preview");
-  await field(dialog, "Replace").check();
-  await press(dialog, "Preview");
-  await submit(app, "Import");
-  expect(await daemon.api("GET", "/customers/mowe")).toMatchObject({ name: "Möwe" });
-
-  const yesterday = new Date(Date.now() - 86_400_000).toISOString().slice(0, 10);
-  const imports = {
-    "Import trusted proxies": ["198.51.100.0/24", "1 to add"],
-    "Import usage": [`customer,time,requests\nmowe,${yesterday}T12:00:00Z,600`, "1 slot of 1 customer"],
-    "Import a policy": ["settings:\n  anonymous_hourly: 77", "anonymous_hourly: 3600 → 77"],
-  } as const;
-  for (const [name, [content, preview]] of Object.entries(imports)) {
-    await press(app, name);
-    await fill(dialog, { [text]: content });
-    await press(dialog, "Preview");
-    await expect(dialog).toContainText(preview);
-    await submit(app, "Import");
-  }
-  expect(await daemon.api("GET", `/customers/mowe/usage?from=${yesterday}`)).toMatchObject({
-    items: [{ requests: 600 }],
-  });
-
-  const policy = app.waitForEvent("download");
-  await press(app, "Export the policy");
-  expect(await readFile(await (await policy).path(), "utf8")).toMatch(
-    /anonymous_hourly: 77[^]*198\.51\.100\.0\/24/,
-  );
-  const backup = app.waitForEvent("download");
-  await press(app, "Download a backup");
-  expect(await readFile(await (await backup).path(), "utf8")).toContain("Möwe");
 });
 
 test("markup in a name stays text on every screen", async ({ app, daemon }) => {

@@ -10,8 +10,8 @@ const baseUrl = "/api/v1";
 export const api = createClient<paths, "application/json">({ baseUrl });
 
 api.use({
-  async onResponse({ response }) {
-    if (response.status === 401) emit("signed-out");
+  async onResponse({ response, schemaPath }) {
+    if ([401, 403].includes(response.status) && schemaPath !== "/session") emit("session-changed");
     if (!response.ok) throw await Problem.from(response);
   },
   onError: () => new Problem(0, "limiterd does not answer. It may be stopped, or the network may be down."),

@@ -10,18 +10,29 @@ export interface FieldError {
   message: string;
 }
 
+// The server tells a program which query parameter overrides a refusal. A form offers a checkbox instead.
+const overrideAdvice = /; [^;"]*?\b(force|replace)=true[^;]*/g;
+
+const withoutAdvice = (message: string) => message.replace(overrideAdvice, "");
+
 /** A failed request. Status 0 means that no answer came. */
 export class Problem extends Error {
+  readonly fields: FieldError[];
+  /** The query parameters that would override the refusal, such as "force". */
+  readonly options: string[];
+
   constructor(
     readonly status: number,
     message: string,
-    readonly fields: FieldError[] = [],
+    fields: FieldError[] = [],
   ) {
-    super(message);
+    super(withoutAdvice(message));
+    this.fields = fields.map((error) => ({ ...error, message: withoutAdvice(error.message) }));
+    this.options = [...message.matchAll(overrideAdvice)].map(([, option = ""]) => option);
   }
 
   /** Whether asking again later may work. */
-  get passing(): boolean {
+  get temporary(): boolean {
     return this.status === 0 || this.status >= 500;
   }
 

@@ -3,10 +3,10 @@ import { useEvent } from "../events";
 import { Problem } from "./problem";
 
 export interface Query<T> {
-  /** The latest answer. It stays while the next one loads, so that a list does not flicker. */
+  /** The latest answer for these inputs. It stays while it is loaded again. */
   data?: T;
   error?: Problem;
-  /** Whether `data` answers an earlier question than the one now asked. */
+  /** Whether the answer for these inputs has yet to come. */
   stale: boolean;
   reload: () => void;
 }
@@ -16,11 +16,13 @@ interface Options {
   every?: number;
   /** Does not ask again after a write: a form must keep the version that it was filled from. */
   pinned?: boolean;
+  /** Keeps the answer for earlier inputs until the new one comes, so that a list does not flicker as a search is typed. */
+  keepPrevious?: boolean;
 }
 
 /** Loads data when `inputs` change, and again after any write. */
 export function useQuery<T>(load: () => Promise<T>, inputs: unknown[], options: Options = {}): Query<T> {
-  const { every, pinned } = options;
+  const { every, pinned, keepPrevious } = options;
   // eslint-disable-next-line react-hooks/exhaustive-deps -- checked where useQuery is called
   const ask = useCallback(load, inputs);
   const [answer, setAnswer] = useState<{ to?: typeof ask; data?: T; error?: Problem }>({});
@@ -48,7 +50,7 @@ export function useQuery<T>(load: () => Promise<T>, inputs: unknown[], options: 
         setAnswer((old) => ({
           to: ask,
           error,
-          data: old.to === ask && error.passing ? old.data : undefined,
+          data: old.to === ask && error.temporary ? old.data : undefined,
         }));
       })
       .finally(repeat);
@@ -58,5 +60,7 @@ export function useQuery<T>(load: () => Promise<T>, inputs: unknown[], options: 
     };
   }, [ask, round, every, reload]);
 
-  return { data: answer.data, error: answer.error, stale: answer.to !== ask, reload };
+  const stale = answer.to !== ask;
+  if (stale) return { data: keepPrevious ? answer.data : undefined, stale, reload };
+  return { data: answer.data, error: answer.error, stale, reload };
 }

@@ -16,7 +16,9 @@ export function CustomerField({
   hint = "Its ID. Type part of a name to find it.",
 }: Props) {
   const [q, setQ] = useState(value);
-  const matches = useQuery(() => data(api.GET("/customers", { params: { query: { q, limit: 20 } } })), [q]);
+  const matches = useQuery(() => data(api.GET("/customers", { params: { query: { q, limit: 20 } } })), [q], {
+    keepPrevious: true,
+  });
   return (
     <Field name="customer" label="Customer" required={required} hint={hint}>
       {(control) => (

@@ -6,7 +6,8 @@ interface Props {
   title: string;
   /** A panel slides in at the side and holds a form; otherwise it is a small box in the middle. */
   panel?: boolean;
-  onClose: () => void;
+  /** Without it the dialog cannot be dismissed, and hides the screen behind it. */
+  onClose?: () => void;
   children: ComponentChildren;
 }
 
@@ -25,15 +26,18 @@ export function Dialog({ title, panel, onClose, children }: Props) {
   return (
     <dialog
       ref={ref}
-      class={panel ? "panel" : "box"}
+      class={`${panel ? "panel" : "box"} ${onClose ? "" : "opaque"}`}
       aria-labelledby={id}
-      onClose={(event) => {
-        if (event.currentTarget.isConnected) onClose();
+      onClose={({ currentTarget: dialog }) => {
+        if (!dialog.isConnected) return;
+        // Escape has closed it, but its owner decides: there may be unsaved edits.
+        dialog.showModal();
+        onClose?.();
       }}
     >
       <div class="dialog-head">
         <h2 id={id}>{title}</h2>
-        <Button icon="close" label="Close" onClick={onClose} />
+        {onClose && <Button icon="close" label="Close" onClick={onClose} />}
       </div>
       {children}
     </dialog>

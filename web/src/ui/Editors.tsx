@@ -18,7 +18,7 @@ interface Props<T, Body, Made> {
   fields: (object?: T) => ComponentChildren;
   body: (values: Values, object?: T) => NoInfer<Body>;
   /** Says what a delete takes away. */
-  loss: (object: T) => ComponentChildren;
+  deleteWarning: (object: T) => ComponentChildren;
   onCreated?: (made: Made) => void;
   onDeleted?: () => void;
 }
@@ -28,7 +28,7 @@ export function Editors<T, Body, Made>({
   resource,
   fields,
   body,
-  loss,
+  deleteWarning,
   onCreated,
   onDeleted,
 }: Props<T, Body, Made>) {
@@ -49,7 +49,7 @@ export function Editors<T, Body, Made>({
     };
     return (
       <Dialog key="new" panel title={`New ${noun}`} onClose={close}>
-        <Form verb="Create" done={done("created")} onSubmit={create} onCancel={close}>
+        <Form guarded verb="Create" done={done("created")} onSubmit={create} onCancel={close}>
           {fields()}
         </Form>
       </Dialog>
@@ -63,6 +63,7 @@ export function Editors<T, Body, Made>({
         <VersionForm
           resource={resource}
           id={editing}
+          guarded
           verb="Save"
           done={done("saved")}
           act={save}
@@ -86,7 +87,7 @@ export function Editors<T, Body, Made>({
           act={remove}
           onCancel={close}
         >
-          {(object) => <p>{loss(object)}</p>}
+          {(object) => <p>{deleteWarning(object)}</p>}
         </VersionForm>
       </Dialog>
     );
@@ -100,6 +101,7 @@ interface VersionFormProps<T> {
   verb: string;
   done: string;
   danger?: boolean;
+  guarded?: boolean;
   act: (values: Values, version: Version<T>) => Promise<unknown>;
   onCancel: () => void;
   children: (object: T) => ComponentChildren;

@@ -2,17 +2,19 @@ import type { ComponentChildren, InputHTMLAttributes } from "preact";
 import { useContext, useId, useRef, useState } from "preact/hooks";
 import { iso } from "../format";
 import { Refusal } from "./Form";
+import { numberError } from "./values";
 
-interface FieldProps {
+export interface FieldProps {
   /** The field's name in the API, so that the server's error finds it. */
   name: string;
   label: string;
   hint?: ComponentChildren;
   required?: boolean;
   autofocus?: boolean;
+  disabled?: boolean;
 }
 
-function useControl({ name, hint, required, autofocus }: FieldProps) {
+function useControl({ name, hint, required, autofocus, disabled }: FieldProps) {
   const id = useId();
   const errors = useContext(Refusal)?.fields.filter(({ field }) => field === name) ?? [];
   return {
@@ -21,6 +23,7 @@ function useControl({ name, hint, required, autofocus }: FieldProps) {
       name,
       required,
       autofocus,
+      disabled,
       "aria-invalid": errors.length > 0,
       "aria-describedby": `${id}-notes`,
     },
@@ -95,21 +98,27 @@ export function LinesField({ value, placeholder, code, rows = 3, ...field }: Tex
 }
 
 interface NumberProps extends FieldProps {
-  value?: number | null;
+  value?: number | string | null;
   placeholder?: string;
   fractional?: boolean;
 }
 
+/** A text field, because a native number field changes under the wheel and drops the keys that it does not expect. */
 export function NumberField({ value, placeholder, fractional, ...field }: NumberProps) {
+  const saved = value?.toString() ?? "";
   return (
     <Field {...field}>
       {(control) => (
         <input
           {...control}
-          type="number"
-          step={fractional ? "any" : 1}
-          defaultValue={value?.toString() ?? ""}
+          type="text"
+          inputMode={fractional ? "decimal" : "numeric"}
+          autocomplete="off"
+          defaultValue={saved}
           placeholder={placeholder}
+          onInput={({ currentTarget: input }) =>
+            input.setCustomValidity(input.value === saved ? "" : numberError(input.value.trim(), fractional))
+          }
         />
       )}
     </Field>
@@ -178,8 +187,8 @@ export function CheckField({ value, ...field }: FieldProps & { value?: boolean }
 /** Offers the API's force=true, once the server has asked for it. */
 export function ForceField() {
   const asked = useRef(false);
-  if (useContext(Refusal)?.message.includes("force=true")) asked.current = true;
-  return asked.current ? <CheckField name="force" label="I mean it: allow so wide a range (force)" /> : null;
+  if (useContext(Refusal)?.options.includes("force")) asked.current = true;
+  return asked.current ? <CheckField name="force" label="I mean it: allow so wide a range" /> : null;
 }
 
 export function Group({ title, children }: { title: string; children: ComponentChildren }) {
@@ -188,5 +197,23 @@ export function Group({ title, children }: { title: string; children: ComponentC
       <legend>{title}</legend>
       {children}
     </fieldset>
+  );
+}
+
+/** Folds away the fields that most people do not need. They are submitted all the same. */
+export function Disclosure({
+  title,
+  open,
+  children,
+}: {
+  title: string;
+  open?: boolean;
+  children: ComponentChildren;
+}) {
+  return (
+    <details class="disclosure" open={useRef(open).current}>
+      <summary>{title}</summary>
+      <div class="group">{children}</div>
+    </details>
   );
 }

@@ -2,6 +2,7 @@ import { createContext, type ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Problem, type FieldError } from "../api/problem";
 import { emit } from "../events";
+import { markUnsaved } from "../unsaved";
 import { Button } from "./Button";
 import { Notice } from "./Notice";
 import { Values } from "./values";
@@ -9,14 +10,18 @@ import { Values } from "./values";
 /** Why the form's last submit failed. */
 export const Refusal = createContext<Problem | undefined>(undefined);
 
+/** Thrown by `onSubmit` when the user has called the submit off. The form stays as it is. */
+export class Cancelled extends Error {}
+
 interface Props {
   /** The submit button's text. Without it the form is read-only. */
   verb?: string;
   danger?: boolean;
   /** Marks the form as a write: on success this is announced, and what is on show is loaded again. */
   done?: string;
-  /** Submits itself when it first appears. */
-  eager?: boolean;
+  /** Asks before its unsaved edits are dropped. */
+  guarded?: boolean;
+  submitOnMount?: boolean;
   onSubmit: (values: Values) => Promise<unknown>;
   onCancel?: () => void;
   /** Loads the object afresh, after someone else changed it. */
@@ -26,7 +31,8 @@ interface Props {
 }
 
 /** A native form that shows each error, the browser's or the server's, at its field. */
-export function Form({ verb, danger, done, eager, onSubmit, onCancel, onReload, onInput, children }: Props) {
+export function Form(props: Props) {
+  const { verb, danger, done, guarded, onSubmit, onCancel, onReload, onInput, children } = props;
   const ref = useRef<HTMLFormElement>(null);
   const [problem, setProblem] = useState<Problem>();
   const [busy, setBusy] = useState(false);
@@ -34,23 +40,34 @@ export function Form({ verb, danger, done, eager, onSubmit, onCancel, onReload, 
   // Browsers honour autofocus only while a page loads or a dialog opens, and a form may come later.
   useLayoutEffect(() => ref.current?.querySelector<HTMLElement>("[autofocus]")?.focus(), []);
 
-  const submitAtOnce = useRef(eager).current;
+  const submitOnMount = useRef(props.submitOnMount).current;
   useLayoutEffect(() => {
-    if (submitAtOnce) ref.current?.requestSubmit();
-  }, [submitAtOnce]);
+    const form = ref.current;
+    if (!form) return;
+    if (submitOnMount) form.requestSubmit();
+    return () => markUnsaved(form, false);
+  }, [submitOnMount]);
+
+  function setUnsaved(unsaved: boolean) {
+    if (guarded && ref.current) markUnsaved(ref.current, unsaved);
+  }
 
   useLayoutEffect(() => {
     const form = ref.current;
     if (!problem || !form) return;
     form.querySelector("[role=alert]")?.scrollIntoView({ block: "center" });
     const controls = [...form.querySelectorAll<HTMLInputElement>("[name]")];
-    controls.find(({ name }) => problem.fields.some(({ field }) => field === name))?.focus();
+    const invalid = controls.filter(({ name }) => problem.fields.some(({ field }) => field === name));
+    for (const control of invalid) control.closest("details")?.setAttribute("open", "");
+    invalid[0]?.focus();
   }, [problem]);
 
   async function submit(form: HTMLFormElement) {
     setBusy(true);
+    // A save that succeeds closes its dialog, and that must not ask.
+    setUnsaved(false);
     try {
-      checkControls(form);
+      throwIfInvalid(form);
       await onSubmit(new Values(form));
       setProblem(undefined);
       if (done) {
@@ -58,14 +75,21 @@ export function Form({ verb, danger, done, eager, onSubmit, onCancel, onReload, 
         emit("data-changed");
       }
     } catch (cause) {
-      setProblem(Problem.of(cause));
+      setUnsaved(true);
+      if (!(cause instanceof Cancelled)) setProblem(Problem.of(cause));
     }
     setBusy(false);
   }
 
   function reload() {
     setProblem(undefined);
+    setUnsaved(false);
     onReload?.();
+  }
+
+  function cancel() {
+    setUnsaved(false);
+    onCancel?.();
   }
 
   const fields = problem?.fields ?? [];
@@ -75,7 +99,10 @@ export function Form({ verb, danger, done, eager, onSubmit, onCancel, onReload, 
       ref={ref}
       noValidate
       aria-busy={busy}
-      onInput={(event) => onInput?.(new Values(event.currentTarget))}
+      onInput={(event) => {
+        setUnsaved(true);
+        onInput?.(new Values(event.currentTarget));
+      }}
       onSubmit={(event) => {
         event.preventDefault();
         if (!busy) void submit(event.currentTarget);
@@ -89,7 +116,7 @@ export function Form({ verb, danger, done, eager, onSubmit, onCancel, onReload, 
       </fieldset>
       {verb && (
         <div class="form-foot">
-          {onCancel && <Button onClick={onCancel}>Cancel</Button>}
+          {onCancel && <Button onClick={cancel}>Cancel</Button>}
           <Button submit kind={danger ? "danger" : "primary"}>
             {verb}
           </Button>
@@ -99,7 +126,7 @@ export function Form({ verb, danger, done, eager, onSubmit, onCancel, onReload, 
   );
 }
 
-function checkControls(form: HTMLFormElement): void {
+function throwIfInvalid(form: HTMLFormElement): void {
   const invalid = [...form.querySelectorAll<HTMLInputElement>("[name]:invalid")];
   const fields = invalid.map((control) => ({ field: control.name, message: control.validationMessage }));
   if (fields.length > 0) throw new Problem(422, "Some fields need another look.", fields);

@@ -31,7 +31,7 @@ export function PagedTable<Row>({ query, ...table }: TableProps<Row> & { query: 
   return (
     <Loaded query={query}>
       {({ items, next, total }) => (
-        <div aria-busy={query.stale}>
+        <div class="paged" aria-busy={query.stale}>
           <Table {...table} rows={items} />
           {(cursor ?? next) && (
             <nav class="pager" aria-label={`Pages of ${table.label}`}>

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { useRef } from "preact/hooks";
 import { filterBy } from "../location";
 import { Icon } from "./Icon";
 
@@ -19,9 +20,16 @@ export interface TableProps<Row> {
   rowKey: (row: Row) => string | number;
   empty: ComponentChildren;
   sortedBy?: string;
+  /** Its rows change by themselves. They then keep their places while one of them has the focus. */
+  live?: boolean;
 }
 
-export function Table<Row>({ rows, ...props }: TableProps<Row> & { rows: Row[] }) {
+export function Table<Row>(props: TableProps<Row> & { rows: Row[] }) {
+  const body = useRef<HTMLTableSectionElement>(null);
+  const shown = useRef(props.rows);
+  const held = props.live && body.current?.contains(document.activeElement);
+  const latest = (row: Row) => props.rows.find((one) => props.rowKey(one) === props.rowKey(row)) ?? row;
+  const rows = (shown.current = held ? shown.current.map(latest) : props.rows);
   if (rows.length === 0) return <>{props.empty}</>;
   const columns = props.columns.filter((column) => column !== false);
   return (
@@ -34,7 +42,7 @@ export function Table<Row>({ rows, ...props }: TableProps<Row> & { rows: Row[] }
             ))}
           </tr>
         </thead>
-        <tbody>
+        <tbody ref={body}>
           {rows.map((row) => (
             <tr key={props.rowKey(row)}>
               {columns.map((column) => (
@@ -77,4 +85,9 @@ function Heading<Row>({ column, sortedBy }: { column: Column<Row>; sortedBy?: st
 /** Stands for a value that is not set. */
 export function None({ children = "–" }: { children?: ComponentChildren }) {
   return <span class="muted">{children}</span>;
+}
+
+/** A second line in a cell, for a fact that must stay in view at phone width. */
+export function Subline({ children }: { children: ComponentChildren }) {
+  return <div class="subline">{children}</div>;
 }

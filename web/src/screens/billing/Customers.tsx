@@ -1,0 +1,102 @@
+import { api, data } from "../../api/client";
+import type { Customer, Tier } from "../../api/model";
+import { useQuery } from "../../api/query";
+import type { operations } from "../../api/schema";
+import { rate } from "../../format";
+import { useParam } from "../../location";
+import { CustomerBadges, CustomerLink } from "../../parts/cells";
+import { tierName, useTiers } from "../../parts/tiers";
+import { NewButton, useActions } from "../../ui/Editors";
+import { Filter, Search } from "../../ui/Filters";
+import { Empty, NoMatch } from "../../ui/Loaded";
+import { Badge } from "../../ui/Notice";
+import { Card, Page } from "../../ui/Page";
+import { PagedTable, pageSize } from "../../ui/PagedTable";
+import { None } from "../../ui/Table";
+import { CustomerEditors, states } from "./CustomerEditors";
+
+type Sort = NonNullable<operations["list-customers"]["parameters"]["query"]>["sort"];
+
+export function Customers() {
+  const q = useParam("q");
+  const tier = useParam("tier");
+  const state = useParam("state") as Customer["state"] | undefined;
+  const sort = (useParam("sort") ?? "name") as Sort;
+  const cursor = useParam("cursor");
+  const list = useQuery(
+    () =>
+      data(api.GET("/customers", { params: { query: { q, tier, state, sort, cursor, limit: pageSize } } })),
+    [q, tier, state, sort, cursor],
+    { keepPrevious: true },
+  );
+  const tiers = useTiers().data ?? [];
+  const actions = useActions<Customer>("customer", (customer) => [customer.id, customer.name]);
+  return (
+    <Page
+      title="Customers"
+      about="Companies that are measured first, and limited only when you say so."
+      actions={<NewButton noun="customer" />}
+    >
+      <Card
+        actions={
+          <>
+            <Search label="Search customers" />
+            <Filter
+              param="tier"
+              label="Tier"
+              choices={[["", "Any tier"], ...tiers.map(({ id, name }) => [id, name] as const)]}
+            />
+            <Filter param="state" label="State" choices={[["", "Any state"], ...states]} />
+          </>
+        }
+      >
+        <PagedTable
+          label="Customers"
+          query={list}
+          sortedBy={sort}
+          rowKey={(customer) => customer.id}
+          columns={[
+            {
+              title: "Name",
+              kind: "text",
+              sort: "name",
+              cell: (c) => <CustomerLink id={c.id} name={c.name} />,
+            },
+            { title: "ID", minor: true, sort: "id", cell: (c) => <code class="muted">{c.id}</code> },
+            { title: "Tier", kind: "text", minor: true, sort: "tier", cell: (c) => tierName(tiers, c.tier) },
+            { title: "State", sort: "state", cell: (c) => <CustomerBadges customer={c} /> },
+            {
+              title: "Last month's p95 (rps)",
+              kind: "number",
+              minor: true,
+              sort: "-p95",
+              cell: (c) => lastP95(c, tiers),
+            },
+            actions,
+          ]}
+          empty={
+            (q ?? tier ?? state) ? (
+              <NoMatch />
+            ) : (
+              <Empty icon="customers" title="No customers yet">
+                Create one and bind its address ranges. Its traffic is then measured, and no longer limited as
+                anonymous.
+              </Empty>
+            )
+          }
+        />
+      </Card>
+      <CustomerEditors />
+    </Page>
+  );
+}
+
+function lastP95({ last_monthly_p95: last, tier }: Customer, tiers: Tier[]) {
+  if (!last) return <None />;
+  const above = tiers.some(({ id, rps }) => id === tier && last.p95_offered_rps > rps);
+  return (
+    <>
+      {above && <Badge tone="warn">Above tier</Badge>} {rate(last.p95_rps)}
+    </>
+  );
+}

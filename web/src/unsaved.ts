@@ -1,0 +1,19 @@
+// Tracks the forms that hold unsaved edits, so that nothing drops them without asking.
+
+const forms = new Set<HTMLFormElement>();
+
+export function markUnsaved(form: HTMLFormElement, unsaved: boolean): void {
+  if (unsaved) forms.add(form);
+  else forms.delete(form);
+}
+
+export function hasUnsavedEdits(): boolean {
+  return forms.size > 0;
+}
+
+/** Whether going from one URL to another closes such a form. The query holds a dialog open, and the path a screen. */
+export function dropsEdits(from: URL, to: URL): boolean {
+  return [...forms].some(
+    (form) => from.pathname !== to.pathname || (form.closest("dialog") && from.search !== to.search),
+  );
+}
