@@ -67,39 +67,3 @@ func ParsePrefix(text string) (netip.Prefix, error) {
 	}
 	return prefix.Masked(), nil
 }
-
-// ClientAddr follows a forwarding header from the right, for as long as the address before is trusted.
-// At junk, or at the end, the last address read is the client.
-func ClientAddr(peer netip.Addr, forwardedFor string, directory Directory) netip.Addr {
-	client := peer
-	for forwardedFor != "" && directory.Trusts(client) {
-		var entry string
-		if forwardedFor, entry = CutLastHop(forwardedFor); entry == "" {
-			break
-		}
-		addr, ok := ParseAddr(forwardedNode(entry))
-		if !ok {
-			break
-		}
-		client = addr
-	}
-	return client
-}
-
-// CutLastHop splits a forwarding header before its last entry, which is empty only if there is none.
-func CutLastHop(list string) (rest, last string) {
-	list = strings.TrimRight(list, ", \t")
-	comma := strings.LastIndexByte(list, ',')
-	return list[:max(comma, 0)], strings.TrimSpace(list[comma+1:])
-}
-
-// forwardedNode takes the address out of an element of the Forwarded header (RFC 7239), and leaves the
-// entries of other headers as they are.
-func forwardedNode(entry string) string {
-	for pair := range strings.SplitSeq(entry, ";") {
-		if name, value, _ := strings.Cut(strings.TrimSpace(pair), "="); strings.EqualFold(name, "for") {
-			return strings.Trim(value, `"`)
-		}
-	}
-	return entry
-}

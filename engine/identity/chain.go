@@ -35,26 +35,41 @@ func (s Source) String() string {
 type Evidence struct {
 	Peer         netip.Addr // the address that connected, as ParseAddr or Canonical gives it
 	ForwardedFor string     // the forwarding header's lines, joined with commas
-	Publisher    string     // a publisher that the app has authenticated
-	Token        string
-	Session      string // the session cookie's value
+	// The app vouches for these three. A customer or tier that the Directory does not have is ignored.
+	Customer, Publisher, Tier string
+	// Token is tried first, then MoreTokens in order. The first that verifies counts.
+	Token      string
+	MoreTokens []string
+	Session    string // the session cookie's value
 }
 
 // Directory is the part of the policy that identifies callers.
 type Directory interface {
-	// Trusts says whether a proxy's forwarding header is believed.
-	Trusts(netip.Addr) bool
-	// CustomerAt finds the customer with the longest prefix that holds the address.
-	CustomerAt(netip.Addr) (id string, ok bool)
+	Proxies
+	// CustomerAt finds the binding with the longest prefix that holds the address.
+	CustomerAt(netip.Addr) (customer, binding string, ok bool)
 	// TokenOwner finds who holds a token that has not expired.
-	TokenOwner(hash [32]byte, now time.Time) (ID, bool)
+	TokenOwner(hash [32]byte, now time.Time) (Holder, bool)
+	HasCustomer(id string) bool
+	HasTier(id string) bool
 	// IPv6Prefix is how much of an IPv6 address makes one caller.
 	IPv6Prefix() int
 }
 
-// Verifier checks tokens that are not in the Directory. It must not keep the token, or wait for the network.
-type Verifier interface {
-	Verify(token string, now time.Time) (publisher string, ok bool)
+// OriginKind is the sort of policy object that identified a caller. Its values are part of the stored format.
+type OriginKind uint8
+
+// The kinds of origin.
+const (
+	OriginOther OriginKind = iota
+	OriginBinding
+	OriginToken
+)
+
+// Origin is the binding or the registered token that identified a caller. Its ID shares no memory with the request.
+type Origin struct {
+	Kind OriginKind
+	ID   string
 }
 
 // Caller is who is calling.
@@ -62,6 +77,8 @@ type Caller struct {
 	ID     ID // of kind None if the request has neither an address nor a good credential
 	Source Source
 	Addr   netip.Addr // the client's whole address, if known
+	Tier   string     // the tier that a publisher was put on, which the Directory has
+	Origin Origin
 }
 
 // Chain identifies callers. Verifier may be nil.
@@ -70,15 +87,16 @@ type Chain struct {
 	Verifier  Verifier
 }
 
-// Identify finds the client's address, then asks each source in turn. Caller.ID may share memory with e.
+// Identify finds the client's address, then asks each source in turn. Caller.ID and Caller.Tier may share memory with e.
 func (c *Chain) Identify(now time.Time, e *Evidence, caller *Caller) {
-	caller.Addr = e.Peer
+	caller.Addr, caller.Tier, caller.Origin = e.Peer, "", Origin{}
 	if e.ForwardedFor != "" && e.Peer.IsValid() {
 		caller.Addr = ClientAddr(e.Peer, e.ForwardedFor, c.Directory)
 	}
 	switch {
-	case c.byToken(now, e, caller):
+	case c.byCredential(now, e, caller):
 		caller.Source = AccessToken
+		c.chooseTier(e, caller)
 	case !caller.Addr.IsValid():
 		caller.ID, caller.Source = ID{}, IP
 	case c.byBinding(caller):
@@ -91,9 +109,9 @@ func (c *Chain) Identify(now time.Time, e *Evidence, caller *Caller) {
 }
 
 func (c *Chain) byBinding(caller *Caller) bool {
-	id, bound := c.Directory.CustomerAt(caller.Addr)
+	customer, binding, bound := c.Directory.CustomerAt(caller.Addr)
 	if bound {
-		caller.ID = Customer(id)
+		caller.ID, caller.Origin = Customer(customer), Origin{Kind: OriginBinding, ID: binding}
 	}
 	return bound
 }

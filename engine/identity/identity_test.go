@@ -16,9 +16,12 @@ func (t trusting) Trusts(addr netip.Addr) bool {
 	}
 	return false
 }
-func (trusting) CustomerAt(netip.Addr) (string, bool)      { return "", false }
-func (trusting) TokenOwner([32]byte, time.Time) (ID, bool) { return ID{}, false }
-func (trusting) IPv6Prefix() int                           { return 64 }
+func (trusting) CustomerAt(netip.Addr) (_, _ string, _ bool)   { return "", "", false }
+func (trusting) TokenOwner([32]byte, time.Time) (Holder, bool) { return Holder{}, false }
+func (trusting) HasCustomer(id string) bool                    { return id == "acme" }
+func (trusting) HasTier(id string) bool                        { return id == "free" || id == "pro" }
+func (trusting) ClientIPHeader() string                        { return "X-Forwarded-For" }
+func (trusting) IPv6Prefix() int                               { return 64 }
 
 func TestParseAddr(t *testing.T) {
 	for text, want := range map[string]string{
@@ -57,9 +60,29 @@ func TestClientAddr(t *testing.T) {
 		{"10.0.0.1", "<script>", "10.0.0.1"},
 		{"10.0.0.1", "203.0.113.7,, ::ffff:10.0.0.2,", "203.0.113.7"},
 		{"10.0.0.1", `for=192.0.2.9, proto=https; For="[2001:db8::1]:80"`, "2001:db8::1"},
+		{"10.0.0.1", `for=192.0.2.50;host="x,for=198.51.100.3"`, "192.0.2.50"},
+		{"10.0.0.1", `host="x;for=198.51.100.3";for=192.0.2.50;by="\",for=198.51.100.4\\"`, "192.0.2.50"},
+		{"10.0.0.1", `for=198.51.100.3;host="open, for="192.0.2.50:_p", for=10.0.0.2`, "192.0.2.50"},
+		{"10.0.0.1", `for=198.51.100.3, proto=https`, "10.0.0.1"},
 	} {
 		if got := ClientAddr(netip.MustParseAddr(c.peer), c.header, proxies); got.String() != c.want {
 			t.Errorf("%q from %s: got %s, want %s", c.header, c.peer, got, c.want)
+		}
+	}
+}
+
+type behindCloudFront struct{ trusting }
+
+func (behindCloudFront) ClientIPHeader() string { return "cloudfront-viewer-address" }
+
+func TestCloudFrontsAddressEndsInAPort(t *testing.T) {
+	proxies := behindCloudFront{trusting{netip.MustParsePrefix("10.0.0.0/8")}}
+	for header, want := range map[string]string{
+		"2001:db8:7:8:a:b:c:d:51234": "2001:db8:7:8:a:b:c:d", "2001:db8::5:6:7:8:1234": "2001:db8::5:6:7:8",
+		"[2001:db8::1]:443": "2001:db8::1", "198.51.100.10:46532": "198.51.100.10", "198.51.100.10": "198.51.100.10",
+	} {
+		if got := ClientAddr(netip.MustParseAddr("10.0.0.1"), header, proxies); got.String() != want {
+			t.Errorf("%q gives %s, want %s", header, got, want)
 		}
 	}
 }

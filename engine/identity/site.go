@@ -11,7 +11,7 @@ const siteBits = 48
 // cookies or subnets it invents.
 func SiteOf(addr netip.Addr) ID { return Address(addr, siteBits) }
 
-// Digest boils an ID down to 128 bits that, with its Kind and Bits, tell it from every other. A site shares
+// Digest reduces an ID to 128 bits that, with its Kind and Bits, tell it from every other. A site shares
 // its group with its sessions and subnets. It is the same on every node, and is part of the stored format.
 func (id *ID) Digest() (hi, lo uint64, group uint16) {
 	const spread = 0x9e3779b97f4a7c15

@@ -13,7 +13,7 @@ import (
 
 // grant is what a verified token says: who, and from when until when, in Unix seconds.
 type grant struct {
-	publisher          string
+	identity.Claims
 	notBefore, expires int64
 }
 
@@ -29,8 +29,8 @@ func (c *Config) grant(claims gojwt.MapClaims) (grant, error) {
 	switch {
 	case expires == nil:
 		return grant{}, errors.New("it has no exp claim")
-	case c.Issuer != "" && issuer != c.Issuer:
-		return grant{}, fmt.Errorf("its issuer is %q, not %q", issuer, c.Issuer)
+	case len(c.Issuers) > 0 && !slices.Contains(c.Issuers, issuer):
+		return grant{}, fmt.Errorf("its issuer is %q, not one of %q", issuer, c.Issuers)
 	case c.Audience == "" && len(audience) > 0:
 		return grant{}, fmt.Errorf("it is for the audience %q, and no audience is configured", audience)
 	case c.Audience != "" && !slices.Contains(audience, c.Audience):
@@ -41,14 +41,23 @@ func (c *Config) grant(claims gojwt.MapClaims) (grant, error) {
 	if notBefore != nil {
 		g.notBefore = notBefore.Unix()
 	}
-	switch id := claims[c.Claim].(type) {
-	case string:
-		g.publisher = id
-	case json.Number:
-		g.publisher = id.String()
-	}
-	if g.publisher == "" || len(g.publisher) > identity.MaxPublisherBytes {
+	g.Publisher, g.Customer, g.Tier = idClaim(claims, c.Claim), idClaim(claims, c.CustomerClaim), idClaim(claims, c.TierClaim)
+	if g.Publisher == "" && g.Customer == "" {
 		return grant{}, fmt.Errorf("its %q claim is not a string or number of 1 to %d bytes", c.Claim, identity.MaxPublisherBytes)
 	}
 	return g, nil
+}
+
+// idClaim reads a claim that holds an id. It is empty if the claim has no name, is absent, or cannot be an id.
+func idClaim(claims gojwt.MapClaims, name string) (id string) {
+	switch value := claims[name].(type) {
+	case string:
+		id = value
+	case json.Number:
+		id = value.String()
+	}
+	if name == "" || len(id) > identity.MaxPublisherBytes {
+		return ""
+	}
+	return id
 }

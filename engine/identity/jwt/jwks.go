@@ -75,7 +75,7 @@ func fetchJWKS(ctx context.Context, client *http.Client, address string) ([]key,
 	return keys, nil
 }
 
-// signingKey passes over what RFC 7517 lets a set hold beside public signing
+// signingKey skips what RFC 7517 lets a set hold beside public signing
 // keys. That includes shared secrets: a published one is no secret.
 func signingKey(member jwkset.JWKMarshal) (key, bool) {
 	if member.USE != "" && member.USE != jwkset.UseSig {
@@ -92,7 +92,7 @@ func signingKey(member jwkset.JWKMarshal) (key, bool) {
 	}
 	k.id = member.KID
 	if only := member.ALG.String(); only != "" {
-		k.algorithms = slices.DeleteFunc(k.algorithms, func(name string) bool { return name != only })
+		k.algorithms = slices.DeleteFunc(k.algorithms, func(name string) bool { return name != only && (!isEd25519(name) || !isEd25519(only)) })
 	}
 	return k, len(k.algorithms) > 0
 }

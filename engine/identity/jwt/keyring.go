@@ -33,7 +33,7 @@ func rsaAlgorithms() []string {
 }
 
 func publicAlgorithms() []string {
-	return append(rsaAlgorithms(), "ES256", "ES384", "ES512", "EdDSA")
+	return slices.Concat(rsaAlgorithms(), []string{"ES256", "ES384", "ES512"}, ed25519Algorithms())
 }
 
 func publicKey(material crypto.PublicKey) (key, error) {
@@ -48,7 +48,7 @@ func publicKey(material crypto.PublicKey) (key, error) {
 			return key{algorithms: []string{name}, material: k}, nil
 		}
 	case ed25519.PublicKey:
-		return key{algorithms: []string{"EdDSA"}, material: k}, nil
+		return key{algorithms: ed25519Algorithms(), material: k}, nil
 	}
 	return key{}, errors.New("the key is not RSA, Ed25519, or ECDSA on P-256, P-384 or P-521")
 }
@@ -73,6 +73,12 @@ func (r *keyring) holds(keys []key) bool {
 		})
 	}
 	return subset(keys, r.keys) && subset(r.keys, keys)
+}
+
+// names reports whether a key of the ring has the token's kid.
+func (r *keyring) names(token *gojwt.Token) bool {
+	id, _ := token.Header["kid"].(string)
+	return id != "" && slices.ContainsFunc(r.keys, func(k key) bool { return k.id == id })
 }
 
 // keysFor returns the keys that may have signed token.

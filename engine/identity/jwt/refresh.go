@@ -25,7 +25,7 @@ func (v *Verifier) Refresh(ctx context.Context) error {
 }
 
 // Run keeps the keys fresh until ctx ends: every five minutes, and sooner when
-// there are none, the last try failed, or a token names an unknown key.
+// there are none, the last try failed, or a token may be signed with a new key.
 func (v *Verifier) Run(ctx context.Context) error {
 	failing := false
 	for {
