@@ -16,6 +16,8 @@ const (
 	IP
 	// Sources counts them.
 	Sources = iota
+	// Descriptor is no step of the chain: it marks a denial by the limits in Envoy's own files.
+	Descriptor Source = Sources
 )
 
 func (s Source) String() string {
@@ -26,6 +28,8 @@ func (s Source) String() string {
 		return "CIDR"
 	case Session:
 		return "SESSION"
+	case Descriptor:
+		return "DESCRIPTOR"
 	default:
 		return "IP"
 	}

@@ -24,13 +24,15 @@ const (
 	KindSession
 	KindPublisher
 	KindCustomer
+	// KindDescriptor is a descriptor of Envoy's rate-limit service that names no address.
+	KindDescriptor
 )
 
 // ID names one caller. IDs are comparable, and the zero ID is nobody.
 type ID struct {
 	Kind Kind
 	Bits uint8 // an IPv6 prefix's length
-	// Hi and Lo are an IPv6 prefix. Lo alone is an IPv4 address, or a session's hash.
+	// Hi and Lo are an IPv6 prefix. Lo alone is an IPv4 address, or the hash of a session or a descriptor.
 	Hi, Lo uint64
 	Name   string // a publisher's or customer's id
 }
@@ -62,11 +64,15 @@ func Parse(text string) (ID, error) {
 			return Address(prefix.Addr(), prefix.Bits()), nil
 		}
 		return ID{}, fmt.Errorf("%q is not one IPv4 address, or an IPv6 prefix of /%d or longer", name, siteBits)
-	case "session":
-		if hash, err := strconv.ParseUint(name, 16, 64); err == nil && len(name) == 16 {
-			return ID{Kind: KindSession, Lo: hash}, nil
+	case "session", "descriptor":
+		hash, err := strconv.ParseUint(name, 16, 64)
+		if err != nil || len(name) != 16 {
+			return ID{}, fmt.Errorf("%q is not a %s's hash of 16 hex digits", name, kind)
 		}
-		return ID{}, fmt.Errorf("%q is not a session's hash of 16 hex digits", name)
+		if kind == "descriptor" {
+			return ID{Kind: KindDescriptor, Lo: hash}, nil
+		}
+		return ID{Kind: KindSession, Lo: hash}, nil
 	case "publisher", "customer":
 		if name == "" || len(name) > MaxPublisherBytes {
 			return ID{}, fmt.Errorf("a %s's id has 1 to %d bytes", kind, MaxPublisherBytes)
@@ -79,8 +85,10 @@ func Parse(text string) (ID, error) {
 	return ID{}, fmt.Errorf("%q is not an identity: it starts with ip:, session:, publisher: or customer:, as in ip:203.0.113.7", text)
 }
 
-// Anonymous says whether the ID is an address or a session.
-func (id ID) Anonymous() bool { return id.Kind >= KindIPv4 && id.Kind <= KindSession }
+// Anonymous says whether the ID is an address, a session or a descriptor.
+func (id ID) Anonymous() bool {
+	return id.Kind >= KindIPv4 && id.Kind <= KindSession || id.Kind == KindDescriptor
+}
 
 // Clone gives an ID that shares no memory with the request that it came from.
 func (id ID) Clone() ID {
@@ -111,9 +119,9 @@ func (id ID) Append(dst []byte) []byte {
 	case KindIPv6:
 		return id.Prefix().AppendTo(append(dst, "ip:"...))
 	case KindSession:
-		var hash [8]byte
-		binary.BigEndian.PutUint64(hash[:], id.Lo)
-		return hex.AppendEncode(append(dst, "session:"...), hash[:])
+		return appendHash(append(dst, "session:"...), id.Lo)
+	case KindDescriptor:
+		return appendHash(append(dst, "descriptor:"...), id.Lo)
 	case KindPublisher:
 		return append(append(dst, "publisher:"...), id.Name...)
 	case KindCustomer:
@@ -121,6 +129,12 @@ func (id ID) Append(dst []byte) []byte {
 	default:
 		return dst
 	}
+}
+
+func appendHash(dst []byte, hash uint64) []byte {
+	var bytes [8]byte
+	binary.BigEndian.PutUint64(bytes[:], hash)
+	return hex.AppendEncode(dst, bytes[:])
 }
 
 func (id ID) String() string { return string(id.Append(make([]byte, 0, 64))) }

@@ -104,7 +104,7 @@ func TestASiteSharesItsGroupWithItsSessionsAndSubnets(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"ip:203.0.113.7", "ip:2001:db8::/64", "ip:::1", "session:00ff00ff00ff00ff", "publisher:a:b", "customer:acme", "ip:10.0.0.0/8"} {
+	for _, seed := range []string{"ip:203.0.113.7", "ip:2001:db8::/64", "ip:::1", "session:00ff00ff00ff00ff", "descriptor:00ff00ff00ff00ff", "publisher:a:b", "customer:acme", "ip:10.0.0.0/8"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -20,7 +20,7 @@ func (id *ID) Digest() (hi, lo uint64, group uint16) {
 		return 0, id.Lo, uint16(id.Lo * spread >> 48)
 	case KindIPv6:
 		return id.Hi, id.Lo, uint16((id.Hi >> (64 - siteBits)) * spread >> 48)
-	case KindSession:
+	case KindSession, KindDescriptor:
 		return 0, id.Lo, uint16(id.Lo >> 48)
 	default:
 		// A cryptographic hash, since publishers may choose their own names.

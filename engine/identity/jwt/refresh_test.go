@@ -109,3 +109,20 @@ func TestRunFollowsTheIssuer(t *testing.T) {
 		}
 	})
 }
+
+func TestARotatedKeyWithNoKidIsReadEarly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var published atomic.Value
+		published.Store("first " + secret)
+		v := ready(t, Config{Keys: Source{algorithms: []string{"HS256"}, load: func(context.Context) ([]key, error) {
+			return []key{{algorithms: []string{"HS256"}, material: []byte(published.Load().(string))}}, nil
+		}}})
+		go func() { _ = v.Run(t.Context()) }()
+		published.Store("second " + secret)
+		token := sign("HS256", []byte("second "+secret), nil)
+		wantPublisher(t, v, token, at(0), "")
+		time.Sleep(refreshGap)
+		synctest.Wait()
+		wantPublisher(t, v, token, at(0), "alice")
+	})
+}

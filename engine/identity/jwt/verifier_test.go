@@ -66,7 +66,7 @@ func ready(t testing.TB, config Config) *Verifier {
 func wantPublisher(t *testing.T, v *Verifier, token string, now time.Time, want string) {
 	t.Helper()
 	for range 2 { // fresh, then from the cache
-		if got, ok := v.Verify(token, now); got != want || ok != (want != "") {
+		if got, ok := v.Verify(token, now); got.Publisher != want || ok != (want != "") {
 			t.Errorf("Verify = %q, %v; want %q", got, ok, want)
 		}
 	}
@@ -97,9 +97,10 @@ func TestClaims(t *testing.T) {
 		"expires this second":   {claims: claims{"exp": epoch}},
 		"issuer's clock ahead":  {claims: claims{"nbf": epoch + 60}, want: "alice"},
 		"not valid yet":         {claims: claims{"nbf": epoch + 61}},
-		"issuer":                {config: Config{Issuer: "a"}, claims: claims{"iss": "a"}, want: "alice"},
-		"another issuer":        {config: Config{Issuer: "a"}, claims: claims{"iss": "b"}},
-		"no issuer":             {config: Config{Issuer: "a"}},
+		"issuer":                {config: Config{Issuers: []string{"a"}}, claims: claims{"iss": "a"}, want: "alice"},
+		"another issuer":        {config: Config{Issuers: []string{"a"}}, claims: claims{"iss": "b"}},
+		"second spelling":       {config: Config{Issuers: []string{"https://a", "a"}}, claims: claims{"iss": "a"}, want: "alice"},
+		"no issuer":             {config: Config{Issuers: []string{"a"}}},
 		"audience":              {config: Config{Audience: "api"}, claims: claims{"aud": []string{"web", "api"}}, want: "alice"},
 		"another audience":      {config: Config{Audience: "api"}, claims: claims{"aud": "web"}},
 		"no audience":           {config: Config{Audience: "api"}},
@@ -117,6 +118,34 @@ func TestClaims(t *testing.T) {
 	}
 }
 
+func TestCustomerAndTierClaims(t *testing.T) {
+	named := ready(t, Config{Keys: must(Secret(secret)), CustomerClaim: "org", TierClaim: "plan"})
+	plain := ready(t, Config{Keys: must(Secret(secret))})
+	for _, c := range []struct {
+		verifier *Verifier
+		claims   claims
+		want     identity.Claims
+	}{
+		{named, claims{"org": 42, "plan": "pro"}, identity.Claims{Publisher: "alice", Customer: "42", Tier: "pro"}},
+		{named, claims{"org": "acme", "sub": nil}, identity.Claims{Customer: "acme"}},
+		{named, claims{"org": []string{"acme"}}, identity.Claims{Publisher: "alice"}},
+		{plain, claims{"org": "acme", "": "acme"}, identity.Claims{Publisher: "alice"}},
+	} {
+		if got, ok := c.verifier.Verify(sign("HS256", []byte(secret), c.claims), at(0)); got != c.want || !ok {
+			t.Errorf("%v gives %+v, %v", c.claims, got, ok)
+		}
+	}
+}
+
+func TestEitherNameOfEd25519AllowsBoth(t *testing.T) {
+	private := ed25519.NewKeyFromSeed([]byte(secret))
+	for _, name := range ed25519Algorithms() {
+		v := ready(t, Config{Keys: PublicKeyFile(keyFile(t, publicPEM(private.Public()))), Algorithms: []string{name}})
+		wantPublisher(t, v, sign("EdDSA", private, nil), at(0), "alice")
+		wantPublisher(t, v, sign("Ed25519", private, nil), at(0), "alice")
+	}
+}
+
 func TestPublicKeys(t *testing.T) {
 	r := must(rsa.GenerateKey(rand.Reader, 2048))
 	e := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
@@ -124,7 +153,7 @@ func TestPublicKeys(t *testing.T) {
 	text := publicPEM(r.Public()) + publicPEM(e.Public()) + publicPEM(d.Public())
 	fromWindows := "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")
 	v := ready(t, Config{Keys: PublicKeyFile(keyFile(t, fromWindows))})
-	for algorithm, key := range map[string]any{"RS256": r, "PS384": r, "ES256": e, "EdDSA": d} {
+	for algorithm, key := range map[string]any{"RS256": r, "PS384": r, "ES256": e, "EdDSA": d, "Ed25519": d} {
 		wantPublisher(t, v, sign(algorithm, key, nil, "kid", "any"), at(0), "alice")
 	}
 	for _, token := range []string{

@@ -12,17 +12,19 @@ import (
 	"github.com/limiterd/limiterd/engine/identity/jwt"
 )
 
-// firstKeysTimeout is how long a start waits for a JWKS. Until it answers, JWTs are passed over.
+// firstKeysTimeout is how long a start waits for a JWKS. Until it answers, JWTs are ignored.
 const firstKeysTimeout = 2 * time.Second
 
 // JWTOptions is the flags for verifying JWTs.
 type JWTOptions struct {
-	JWTPublicKey  string   `group:"JWT" name:"jwt-public-key" placeholder:"FILE" help:"Verify JWTs with the keys in this PEM file. For a shared secret, set LIMITERD_JWT_SECRET."`
-	JWTJWKSURL    string   `group:"JWT" name:"jwt-jwks-url" placeholder:"URL" help:"Verify JWTs with the keys published here. It needs --jwt-issuer."`
-	JWTIssuer     string   `group:"JWT" name:"jwt-issuer" placeholder:"ISS" help:"The iss that a JWT must have."`
-	JWTAudience   string   `group:"JWT" name:"jwt-audience" placeholder:"AUD" help:"The aud that a JWT must have. Without this flag, it must have none."`
-	JWTAlgorithms []string `group:"JWT" name:"jwt-algorithms" placeholder:"ALG" help:"Accept only these, such as RS256. By default, any that fits the key."`
-	JWTClaim      string   `group:"JWT" name:"jwt-claim" default:"sub" placeholder:"NAME" help:"The claim that holds the publisher id."`
+	JWTPublicKey     string   `group:"JWT" name:"jwt-public-key" placeholder:"FILE" help:"Verify JWTs with the keys in this PEM file. For a shared secret, set LIMITERD_JWT_SECRET."`
+	JWTJWKSURL       string   `group:"JWT" name:"jwt-jwks-url" placeholder:"URL" help:"Verify JWTs with the keys published here. It needs --jwt-issuer."`
+	JWTIssuers       []string `group:"JWT" name:"jwt-issuer" placeholder:"ISS" help:"The iss that a JWT must have. Repeat the flag for an issuer that spells it in several ways."`
+	JWTAudience      string   `group:"JWT" name:"jwt-audience" placeholder:"AUD" help:"The aud that a JWT must have. Without this flag, it must have none."`
+	JWTAlgorithms    []string `group:"JWT" name:"jwt-algorithms" placeholder:"ALG" help:"Accept only these, such as RS256. By default, any that fits the key."`
+	JWTClaim         string   `group:"JWT" name:"jwt-claim" default:"sub" placeholder:"NAME" help:"The claim that holds the publisher id."`
+	JWTCustomerClaim string   `group:"JWT" name:"jwt-customer-claim" placeholder:"NAME" help:"A claim that holds a customer's id. A JWT that has it counts as that customer."`
+	JWTTierClaim     string   `group:"JWT" name:"jwt-tier-claim" placeholder:"NAME" help:"A claim that holds the id of the publisher's tier."`
 }
 
 // newVerifier gives nil if JWTs are not in use.
@@ -32,8 +34,9 @@ func newVerifier(h *host) (identity.Verifier, error) {
 	if keys == nil || err != nil {
 		return nil, err
 	}
-	verifier, err := jwt.New(jwt.Config{Keys: *keys, Issuer: options.JWTIssuer, Audience: options.JWTAudience,
-		Algorithms: options.JWTAlgorithms, Claim: cmp.Or(options.JWTClaim, "sub"), Log: h.log})
+	verifier, err := jwt.New(jwt.Config{Keys: *keys, Issuers: options.JWTIssuers, Audience: options.JWTAudience,
+		Algorithms: options.JWTAlgorithms, Claim: cmp.Or(options.JWTClaim, "sub"),
+		CustomerClaim: options.JWTCustomerClaim, TierClaim: options.JWTTierClaim, Log: h.log})
 	if err != nil {
 		return nil, fmt.Errorf("--jwt-algorithms: %w", err)
 	}
@@ -42,7 +45,7 @@ func newVerifier(h *host) (identity.Verifier, error) {
 	if err := verifier.Refresh(ctx); err != nil && options.JWTPublicKey != "" {
 		return nil, fmt.Errorf("--jwt-public-key: %w", err)
 	} else if err != nil {
-		h.log.Warn().Err(err).Msg("cannot fetch the JWT keys: JWTs are passed over until that works")
+		h.log.Warn().Err(err).Msg("cannot fetch the JWT keys: JWTs are ignored until that works")
 	}
 	h.addJob(verifier.Run)
 	return verifier, nil
@@ -66,13 +69,13 @@ func (o *JWTOptions) keys() (*jwt.Source, error) {
 		}
 	case o.JWTPublicKey != "":
 		keys = jwt.PublicKeyFile(o.JWTPublicKey)
-	case o.JWTJWKSURL != "" && o.JWTIssuer == "":
+	case o.JWTJWKSURL != "" && len(o.JWTIssuers) == 0:
 		return nil, errors.New("--jwt-jwks-url needs --jwt-issuer: a provider may sign for all its tenants with the same keys")
 	case o.JWTJWKSURL != "":
 		if keys, err = jwt.JWKS(o.JWTJWKSURL); err != nil {
 			return nil, fmt.Errorf("--jwt-jwks-url: %w", err)
 		}
-	case o.JWTIssuer != "" || o.JWTAudience != "" || len(o.JWTAlgorithms) > 0 || cmp.Or(o.JWTClaim, "sub") != "sub":
+	case o.JWTAudience+o.JWTCustomerClaim+o.JWTTierClaim != "" || len(o.JWTIssuers)+len(o.JWTAlgorithms) > 0 || cmp.Or(o.JWTClaim, "sub") != "sub":
 		return nil, errors.New("the --jwt flags need a key: set one of " + sources)
 	default:
 		return nil, nil
