@@ -219,7 +219,7 @@ func TestDeletingCustomerLeavesOlderVersionWhole(t *testing.T) {
 	must(0, d.DeleteCustomer("acme"))
 	next, changes := d.Finish()
 	for p, want := range map[*Policy]bool{old: true, next: false} {
-		_, bound := p.CustomerAt(netip.MustParseAddr("10.1.2.3"))
+		_, _, bound := p.CustomerAt(netip.MustParseAddr("10.1.2.3"))
 		_, known := p.TokenOwner(identity.HashToken("secret"), time.Unix(999, 0))
 		if bound != want || known != want {
 			t.Errorf("revision %d: bound %v, token known %v", p.Revision(), bound, known)

@@ -110,7 +110,7 @@ func TestEveryVersionMatchesANaiveSearch(t *testing.T) {
 					want, longest = owner, prefix.Bits()
 				}
 			}
-			if got, _ := p.CustomerAt(addr); got != want {
+			if got, _, _ := p.CustomerAt(addr); got != want {
 				t.Fatalf("revision %d: %s is %q, want %q", p.Revision(), addr, got, want)
 			}
 		}

@@ -56,21 +56,36 @@ func (p *Policy) Trusts(addr netip.Addr) bool { return p.trusted.Contains(addr) 
 // IPv6Prefix is the length to which an anonymous IPv6 caller is masked.
 func (p *Policy) IPv6Prefix() int { return p.settings.IPv6Prefix }
 
-// CustomerAt returns the customer of the longest binding that holds addr.
-func (p *Policy) CustomerAt(addr netip.Addr) (id string, ok bool) {
+// ClientIPHeader is the name of the forwarding header.
+func (p *Policy) ClientIPHeader() string { return p.settings.ClientIPHeader }
+
+// HasCustomer reports whether there is a customer with that id.
+func (p *Policy) HasCustomer(id string) bool {
+	_, ok := p.Customer(id)
+	return ok
+}
+
+// HasTier reports whether there is a tier with that id.
+func (p *Policy) HasTier(id string) bool {
+	_, ok := p.Tier(id)
+	return ok
+}
+
+// CustomerAt returns the longest binding that holds addr, and its customer.
+func (p *Policy) CustomerAt(addr netip.Addr) (customer, binding string, ok bool) {
 	if b, ok := p.routes.Lookup(addr); ok {
-		return b.Customer, true
+		return b.Customer, b.ID, true
 	}
-	return "", false
+	return "", "", false
 }
 
 // TokenOwner returns who holds the token with that hash, unless it has expired.
-func (p *Policy) TokenOwner(hash [32]byte, now time.Time) (identity.ID, bool) {
+func (p *Policy) TokenOwner(hash [32]byte, now time.Time) (identity.Holder, bool) {
 	t, ok := p.TokenByHash(hash, now)
 	if !ok {
-		return identity.ID{}, false
+		return identity.Holder{}, false
 	}
-	return t.Owner(), true
+	return identity.Holder{ID: t.Owner(), Tier: t.Tier, TokenID: t.ID}, true
 }
 
 // TokenByHash returns the token with that hash, unless it has expired.
