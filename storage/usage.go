@@ -1,6 +1,9 @@
 package storage
 
-import "github.com/limiterd/limiterd/engine/usage"
+import (
+	"github.com/limiterd/limiterd/engine/event"
+	"github.com/limiterd/limiterd/engine/usage"
+)
 
 // Usage is where the usage ledger keeps its tables, each in a bucket of its name.
 func (db *DB) Usage() usage.Store { return usageStore{db} }
@@ -58,3 +61,5 @@ func (tx usageTx) Scan(table usage.Table, from []byte, backwards bool, visit fun
 	}
 	return tx.in(table).scan(from, nil, step)
 }
+
+func (tx usageTx) AppendEvents(events ...event.Event) error { return appendEvents(tx.root, events...) }
