@@ -91,6 +91,6 @@ func (p *pacedFile) ReadAt(b []byte, offset int64) (int, error) {
 }
 
 func (p *pacedFile) breathe() error {
-	p.pacer.Breathe()
+	p.pacer.Pause()
 	return p.ctx.Err()
 }

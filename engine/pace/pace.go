@@ -25,8 +25,8 @@ func Job(hurry func() bool) *Pacer {
 	return &Pacer{hurry: hurry, scarce: runtime.NumCPU() == 1, rested: time.Now()}
 }
 
-// Breathe is called between small pieces of work.
-func (p *Pacer) Breathe() {
+// Pause is called between small pieces of work.
+func (p *Pacer) Pause() {
 	if p == nil {
 		return
 	}

@@ -22,8 +22,8 @@ func TestRestsFollowTheWork(t *testing.T) {
 			p.scarce = c.scarce
 			time.Sleep(c.work)
 			began := time.Now()
-			p.Breathe()
-			if p.Breathe(); time.Since(began) != c.rest {
+			p.Pause()
+			if p.Pause(); time.Since(began) != c.rest {
 				t.Errorf("%s: rested %v, want %v", name, time.Since(began), c.rest)
 			}
 		})

@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"math"
 	"regexp"
@@ -45,11 +46,14 @@ func (t *Tier) Covers(p95 float64) bool { return t.RPS != nil && p95 <= *t.RPS }
 // ExceededBy reports whether a p95 is above the tier's rate. None exceeds a tier with no rate.
 func (t *Tier) ExceededBy(p95 float64) bool { return t.RPS != nil && p95 > *t.RPS }
 
-// CoveringTier returns the tier to recommend for a p95: of those that cover it, the one with the lowest rate, and
-// then the lowest price. A tier whose bucket admits nothing is never recommended.
-func (c *catalog) CoveringTier(p95 float64) (*Tier, bool) {
+// CoveringTier returns the tier to recommend for a p95.
+func (c *catalog) CoveringTier(p95 float64) (*Tier, bool) { return CoveringTier(c.Tiers(), p95) }
+
+// CoveringTier picks, of the tiers that cover a p95, the one with the lowest rate, and then the lowest price. It
+// never picks a tier whose bucket admits nothing.
+func CoveringTier(tiers iter.Seq[*Tier], p95 float64) (*Tier, bool) {
 	var best *Tier
-	for t := range c.Tiers() {
+	for t := range tiers {
 		if t.Covers(p95) && !t.Bucket().Blocks() &&
 			(best == nil || cmp.Or(cmp.Compare(*t.RPS, *best.RPS), cmp.Compare(t.priceRank(), best.priceRank())) < 0) {
 			best = t

@@ -57,7 +57,7 @@ func (b *book) addBreaches(breaches []Breach) error {
 		return err
 	}
 	for _, breach := range breaches {
-		b.pacer.Breathe()
+		b.pacer.Pause()
 		serial++
 		table := breachTable(breach.Identity)
 		key := binary.BigEndian.AppendUint64(firstBreachKey(breach.Time.Truncate(time.Second)), uint64(serial))
@@ -132,7 +132,7 @@ func (b *book) breaches(table Table, filter BreachFilter, limit int) (found []St
 			return false
 		}
 		if seen++; seen%1024 == 0 {
-			b.pacer.Breathe()
+			b.pacer.Pause()
 		}
 		r := reader{data: data}
 		id, source := r.bytes(), identity.Source(r.int())

@@ -78,7 +78,7 @@ func (c *closing) closeAccount(a *account, open Day) error {
 // by the day closed keeps its terms. One that is no longer part of the history keeps a figure of no slots, so
 // that its revision never falls.
 func (c *closing) close(a *account, period Period, closed Day) error {
-	c.pacer.Breathe()
+	c.pacer.Pause()
 	first, end := period.days()
 	was, err := c.figure(a.customer, period)
 	if err != nil || was != nil && a.sealed(first.month()) || was == nil && !a.sampledBefore(end) {
@@ -116,7 +116,7 @@ func (c *closing) close(a *account, period Period, closed Day) error {
 // seal drops a customer's samples of some months.
 func (c *closing) seal(a *account, months []Month) error {
 	for _, month := range months {
-		c.pacer.Breathe()
+		c.pacer.Pause()
 		sheet, err := c.filedMonth(a.customer, month)
 		if err != nil {
 			return err

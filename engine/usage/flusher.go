@@ -85,7 +85,7 @@ func (f *Flusher) flush(now time.Time, parts int) error {
 	f.waiting = batch
 	var work workspace
 	for visited := 0; visited < partCount && parts > 0; visited++ {
-		pacer.Breathe()
+		pacer.Pause()
 		if batch.full() {
 			f.mu.Unlock()
 			if err := f.deliver(); err != nil {

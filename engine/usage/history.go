@@ -70,7 +70,7 @@ func (h *history) figureAt(now time.Time, period Period, p *policy.Policy) (*Fig
 	if day := max(first, h.First); day >= end || day > DayOf(now) || !h.activeOn(day) {
 		return nil, nil
 	}
-	h.pacer.Breathe()
+	h.pacer.Pause()
 	samples, err := h.appendSamples(nil, first, min(end, DayOf(now)+1))
 	if err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 const exactIdentities = 1_000_000
 
 func (b *book) loadCounts(hour Hour, part int, sum *countSum) error {
-	b.pacer.Breathe()
+	b.pacer.Pause()
 	sum.reset()
 	data, err := b.tx.Get(countsTable(part), timeKey(hour, part))
 	if err != nil {
@@ -37,7 +37,7 @@ func (b *book) addCounts(parts []HourPart, room int) error {
 				return err
 			}
 			if len(counts) > room {
-				b.pacer.Breathe()
+				b.pacer.Pause()
 				sizes := histogram{}
 				sizes.add(counts)
 				counts = sizes.cutoff(room).apply(counts)

@@ -116,7 +116,7 @@ func (l *Ledger) checkRows(now time.Time, rows []Row, pacer *pace.Pacer) error {
 	for i := range rows {
 		r := &rows[i]
 		if i%1024 == 0 {
-			pacer.Breathe()
+			pacer.Pause()
 		}
 		if i == 0 || r.Customer != rows[i-1].Customer {
 			if _, ok := p.Customer(r.Customer); !ok {
@@ -142,7 +142,7 @@ func arrange(rows []Row, pacer *pace.Pacer) (groups [groupCount][][]*Row, err er
 	var inOrder []*[]*Row
 	for i := range rows {
 		if i%1024 == 0 {
-			pacer.Breathe()
+			pacer.Pause()
 		}
 		list := lists[rows[i].Customer]
 		if list == nil {
@@ -152,7 +152,7 @@ func arrange(rows []Row, pacer *pace.Pacer) (groups [groupCount][][]*Row, err er
 		*list = append(*list, &rows[i])
 	}
 	for _, list := range inOrder {
-		pacer.Breathe()
+		pacer.Pause()
 		slices.SortFunc(*list, func(a, b *Row) int { return cmp.Or(cmp.Compare(a.Slot, b.Slot), cmp.Compare(a.Line, b.Line)) })
 		unique := (*list)[:1]
 		for _, r := range (*list)[1:] {

@@ -73,7 +73,7 @@ func (r *importRun) setDay(a *account, day Day, rows []*Row) (err error) {
 // findFirstDay moves an account's first day past those whose samples have all been replaced with 0.
 func (r *importRun) findFirstDay(a *account) error {
 	for day := a.First; day != 0 && day <= max(r.today, a.Next); day++ {
-		r.pacer.Breathe()
+		r.pacer.Pause()
 		sheet, err := r.filedMonth(a.customer, day.month())
 		if err != nil {
 			return err

@@ -27,7 +27,7 @@ func (b *book) eachJournalSheet(group int, end Day, visit func(Slot, *sheet) err
 		if slot.day() >= end {
 			break
 		}
-		b.pacer.Breathe()
+		b.pacer.Pause()
 		sheet, err := b.sheet(journalTable, timeKey(slot, group))
 		if err == nil {
 			err = visit(slot, sheet)
@@ -97,7 +97,7 @@ func dayCell(day Day) string { return string([]byte{byte(day.Time().Day())}) }
 
 // file replaces a customer's samples of one day.
 func (b *book) file(a *account, day Day, samples []Sample) error {
-	b.pacer.Breathe()
+	b.pacer.Pause()
 	sheet, err := b.filedMonth(a.customer, day.month())
 	if err != nil {
 		return err

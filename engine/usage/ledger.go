@@ -115,7 +115,7 @@ func (l *Ledger) applyUptime(b *book, batch *Batch) (late []Day, err error) {
 func (l *Ledger) applyTraffic(b *book, all []Traffic) error {
 	for i := range all {
 		for _, s := range all[i].Samples {
-			b.pacer.Breathe()
+			b.pacer.Pause()
 			if err := b.addToJournal(all[i].Customer, l.peaks.raise(s, &all[i])); err != nil {
 				return err
 			}

@@ -54,13 +54,13 @@ func (l *Ledger) expire(ctx context.Context, table Table, end []byte) error {
 				if bytes.Compare(key, end) >= 0 && length-int64(len(keys)) <= maxBreaches {
 					return false
 				}
-				b.pacer.Breathe()
+				b.pacer.Pause()
 				keys = append(keys, bytes.Clone(key))
 				return len(keys) < deletionsAtOnce
 			})
 			more = len(keys) == deletionsAtOnce
 			for _, key := range keys {
-				b.pacer.Breathe()
+				b.pacer.Pause()
 				err = cmp.Or(err, b.delete(table, key))
 			}
 			if err != nil || length == 0 || len(keys) == 0 {

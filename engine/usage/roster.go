@@ -98,7 +98,7 @@ func (b *book) applyTerms(changes termsChanges) error {
 		if err != nil {
 			break
 		}
-		b.pacer.Breathe()
+		b.pacer.Pause()
 		day := cmp.Or(change.Day, Day(lastDay), changes.day)
 		err = b.editAccount(change.customer, func(a *account) error {
 			a.setTerms(day, change.Terms)

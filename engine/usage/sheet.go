@@ -75,7 +75,7 @@ func (b *book) saveSheets() error {
 		if !s.changed {
 			continue
 		}
-		b.pacer.Breathe()
+		b.pacer.Pause()
 		data = data[:0]
 		for _, c := range s.cells {
 			if len(c.value) > 0 {

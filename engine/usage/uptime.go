@@ -80,7 +80,7 @@ func (b *book) touchAll(days []Day) error {
 			return err
 		}
 		for _, a := range accounts {
-			b.pacer.Breathe()
+			b.pacer.Pause()
 			for _, day := range days {
 				if a.First != 0 && day >= a.First && day < a.Next {
 					a.Stale = append(a.Stale, day)
