@@ -3,6 +3,7 @@ package gateway
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/limiterd/limiterd/engine"
@@ -10,40 +11,70 @@ import (
 	"github.com/limiterd/limiterd/gateway/answer"
 )
 
-// Headers is an end user's request headers. http.Header is one.
-type Headers interface {
-	// Values gives a header's lines. The list is good until the next call.
-	Values(name string) []string
+// endUserReader reads requests' headers into lists that it reuses.
+type endUserReader struct {
+	tokens []string
+	first  int // where the tokens of the request being read begin
 }
 
-// ReadEndUser fills in what an end user's headers say, in a request that has its Peer, Method and Path.
-func ReadEndUser(r *engine.Request, headers Headers, settings *policy.Settings) {
-	r.ForwardedFor = strings.Join(headers.Values(settings.ClientIPHeader), ",")
-	r.Token = findToken(r.Path, headers, settings)
-	if settings.SessionCookie != "" {
+func (u *endUserReader) reset() { u.tokens = u.tokens[:0] }
+
+// read fills in what an end user's headers say, in a request that has its Peer, Method and Path. What the way in has
+// filled in itself comes first.
+func (u *endUserReader) read(r *engine.Request, headers Headers, settings *policy.Settings) {
+	if r.ForwardedFor == "" {
+		r.ForwardedFor = strings.Join(headers.Values(settings.ClientIPHeader), ",")
+	}
+	if r.MoreTokens = u.findTokens(r.Path, headers, settings); slices.Contains(r.MoreTokens, r.Token) {
+		r.Token = "" // it is tried in its usual turn
+	}
+	if r.Session == "" && settings.SessionCookie != "" {
 		r.Session = findCookie(headers.Values("Cookie"), settings.SessionCookie)
 	}
-	r.NotPreflight = strings.EqualFold(r.Method, http.MethodOptions) && lastValue(headers, "Access-Control-Request-Method") == ""
+	r.NotPreflight = strings.EqualFold(r.Method, http.MethodOptions) && LastValue(headers, "Access-Control-Request-Method") == ""
 }
 
-// findToken tries the places that the operator named before Authorization, which the app may use for other things.
-func findToken(target string, headers Headers, settings *policy.Settings) string {
+// findTokens lists the places that the operator named before Authorization, which the app may use for other things.
+func (u *endUserReader) findTokens(target string, headers Headers, settings *policy.Settings) []string {
+	u.first = len(u.tokens)
 	if settings.TokenHeader != "" {
-		if token := lastValue(headers, settings.TokenHeader); token != "" {
-			token, _ = answer.CutBearer(token)
-			return token
+		place := len(u.tokens)
+		for _, value := range headers.Values(settings.TokenHeader) {
+			token, _ := answer.CutBearer(value)
+			u.addToken(place, token)
 		}
 	}
-	if _, query, found := strings.Cut(target, "?"); found && settings.TokenQuery != "" {
-		values, _ := url.ParseQuery(query) // it keeps the parameters that it can read
-		if token := values.Get(settings.TokenQuery); token != "" {
-			return token
+	if settings.TokenQuery != "" {
+		place := len(u.tokens)
+		_, query, _ := strings.Cut(target, "?")
+		for pair := range strings.SplitSeq(query, "&") {
+			name, value, _ := strings.Cut(pair, "=")
+			if unescape(name) == settings.TokenQuery {
+				u.addToken(place, unescape(value))
+			}
 		}
 	}
-	if token, found := answer.CutBearer(lastValue(headers, "Authorization")); found {
-		return token
+	place := len(u.tokens)
+	for _, value := range headers.Values("Authorization") {
+		if token, isBearer := answer.CutBearer(value); isBearer {
+			u.addToken(place, token)
+		}
 	}
-	return ""
+	return u.tokens[u.first:]
+}
+
+// addToken keeps the first and the last token of the place that begins at an index. An app reads one or the other,
+// and trying all those between would let one request cost hundreds of signature checks.
+func (u *endUserReader) addToken(place int, token string) {
+	if token != "" && !slices.Contains(u.tokens[u.first:], token) {
+		u.tokens = append(u.tokens[:min(len(u.tokens), place+1)], token)
+	}
+}
+
+// unescape is empty for a part of a query that is not well formed.
+func unescape(text string) string {
+	text, _ = url.QueryUnescape(text)
+	return text
 }
 
 // findCookie is laxer than http.ParseCookie, which gives up on a whole line for one cookie that it dislikes.
@@ -54,14 +85,6 @@ func findCookie(lines []string, name string) string {
 				return strings.Trim(value, ` "`)
 			}
 		}
-	}
-	return ""
-}
-
-// lastValue takes the line that a proxy would have added, should the end user have sent one too.
-func lastValue(headers Headers, name string) string {
-	if values := headers.Values(name); len(values) > 0 {
-		return values[len(values)-1]
 	}
 	return ""
 }

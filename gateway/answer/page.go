@@ -48,7 +48,7 @@ func ParsePage(text string) (*Page, error) {
 	page := &Page{parsed}
 	usual := Result{Identity: "ip:203.0.113.7", Source: "IP", LimitName: "anonymous_hourly", Limit: 3600, Reset: 60, RetryAfter: 60}
 	linked, blocked := usual, usual
-	linked.Message, linked.ActionURL = "Ask for more.", "https://example.com"
+	linked.Message, linked.ActionURL, linked.PortalURL = "Ask for more.", "https://example.com", "https://portal.example.com"
 	blocked.Hopeless, blocked.Message, blocked.ActionURL = true, "Blocked.", "mailto:help@example.com"
 	for _, sample := range []Result{usual, linked, blocked} {
 		if err := page.Render(io.Discard, &sample); err != nil {

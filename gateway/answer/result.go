@@ -45,6 +45,8 @@ type Result struct {
 	RetryAfter int64  `json:"retry_after,omitempty"`
 	Message    string `json:"message,omitempty"`
 	ActionURL  string `json:"action_url,omitempty"`
+	// PortalURL is where the caller can see its allowance. It comes with a denial, if there is a portal.
+	PortalURL string `json:"portal_url,omitempty"`
 	// Hopeless marks a denial that no wait would lift. Message says why.
 	Hopeless bool `json:"hopeless,omitempty"`
 	// Error is alone in the place of a batch's bad item. It also heads the 429 that an end user gets.
@@ -54,11 +56,11 @@ type Result struct {
 // Encoder writes results as JSON, without allocating. The zero Encoder is ready. It is not safe for concurrent use.
 type Encoder struct {
 	// One result after another has the same limit, and the same call to action, so these are written once.
-	source, limitName  string
-	limit              int64
-	limitFields        []byte
-	message, actionURL string
-	callToAction       []byte
+	source, limitName             string
+	limit                         int64
+	limitFields                   []byte
+	message, actionURL, portalURL string
+	callToAction                  []byte
 }
 
 // Append writes a result.
@@ -103,13 +105,16 @@ func (e *Encoder) encodeLimit(r *Result) []byte {
 }
 
 func (e *Encoder) encodeCallToAction(r *Result) []byte {
-	if r.Message != e.message || r.ActionURL != e.actionURL {
-		e.message, e.actionURL, e.callToAction = r.Message, r.ActionURL, e.callToAction[:0]
+	if r.Message != e.message || r.ActionURL != e.actionURL || r.PortalURL != e.portalURL {
+		e.message, e.actionURL, e.portalURL, e.callToAction = r.Message, r.ActionURL, r.PortalURL, e.callToAction[:0]
 		if r.Message != "" {
 			e.callToAction = AppendString(append(e.callToAction, `,"message":`...), r.Message)
 		}
 		if r.ActionURL != "" {
 			e.callToAction = AppendString(append(e.callToAction, `,"action_url":`...), r.ActionURL)
+		}
+		if r.PortalURL != "" {
+			e.callToAction = AppendString(append(e.callToAction, `,"portal_url":`...), r.PortalURL)
 		}
 	}
 	return e.callToAction

@@ -11,18 +11,13 @@ import (
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/gateway"
-	"github.com/limiterd/limiterd/gateway/answer"
 )
 
-// Config is what a Proxy is made of. Observe is optional.
+// Config is what a Proxy is made of.
 type Config struct {
 	Upstream *Upstream
-	Engine   *engine.Engine
-	Now      func() time.Time
-	Page     *answer.Page
+	Gateway  *gateway.Gateway
 	Log      zerolog.Logger
-	// Observe is told of each call to the engine, with the caller's trace headers.
-	Observe func(start time.Time, decisions []engine.Decision, traceparent, tracestate []byte)
 }
 
 // Proxy is an http.Handler for end users.
@@ -32,38 +27,28 @@ type Proxy struct {
 	scratches sync.Pool
 }
 
-// scratch holds the buffers of one decision.
-type scratch struct {
-	requests  [1]engine.Request
-	decisions [1]engine.Decision
-	reporter  gateway.Reporter
-}
-
 // New makes a proxy.
 func New(config Config) *Proxy {
 	return &Proxy{
 		config:    config,
 		forwarder: NewForwarder(config.Upstream, config.Log),
-		scratches: sync.Pool{New: func() any { return new(scratch) }},
+		scratches: sync.Pool{New: func() any { return config.Gateway.NewDecider() }},
 	}
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	now, policy := p.config.Now(), p.config.Engine.Policy()
+	now, policy := p.config.Gateway.Now(), p.config.Gateway.Policy()
 	out := newPassage(w, r)
 	out.trusted, out.clientIPHeader = policy.Trusts(out.peer), policy.Settings().ClientIPHeader
 
-	s := p.scratches.Get().(*scratch)
-	s.requests[0] = engine.Request{Evidence: identity.Evidence{Peer: out.peer}, Method: r.Method, Host: r.Host, Path: out.target}
-	gateway.ReadEndUser(&s.requests[0], r.Header, policy.Settings())
-	p.config.Engine.Check(now, s.requests[:], s.decisions[:])
-	if p.config.Observe != nil {
-		p.config.Observe(now, s.decisions[:], []byte(r.Header.Get("Traceparent")), []byte(r.Header.Get("Tracestate")))
-	}
-	s.reporter.Report(&out.result, &s.decisions[0], policy.Settings())
+	s := p.scratches.Get().(*gateway.Decider)
+	out.result = *s.Decide(now, &engine.Request{Evidence: identity.Evidence{Peer: out.peer}, Method: r.Method, Host: r.Host, Path: out.target}, r.Header)
 	if !out.result.Allowed {
 		hurry(w)
-		answer.Deny(w, r, &out.result, p.config.Page)
+		body := s.AppendDenial(nil, &out.result, r.Header, w.Header().Set)
+		out.result.SetHeaders(w.Header())
+		w.WriteHeader(http.StatusTooManyRequests)
+		_, _ = w.Write(body)
 		p.scratches.Put(s)
 		return
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/counter"
 	"github.com/limiterd/limiterd/engine/policy"
+	"github.com/limiterd/limiterd/gateway"
 	"github.com/limiterd/limiterd/gateway/answer"
 )
 
@@ -38,7 +39,7 @@ func newProxy(t testing.TB, upstream string) *Proxy {
 	u := must(ParseUpstream(upstream))
 	t.Cleanup(u.transport.CloseIdleConnections)
 	e := engine.New(engine.Config{Policy: policy.Default(), Counters: counter.NewTable(1_000_000, counter.NewSeed())})
-	return New(Config{Upstream: u, Engine: e, Now: time.Now, Page: answer.DefaultPage()})
+	return New(Config{Upstream: u, Gateway: gateway.New(gateway.Config{Engine: e, Now: time.Now, Page: answer.DefaultPage()})})
 }
 
 func guard(t testing.TB, app http.HandlerFunc) string { return serve(t, newProxy(t, serve(t, app))) }

@@ -1,4 +1,4 @@
-package gateway
+package check
 
 import (
 	"bufio"
@@ -130,10 +130,10 @@ func TestAConnectionOutlivesItsDeadlineOnlyIfItWasUsed(t *testing.T) {
 	l := listen(t, "", nil)
 	c := l.dial()
 	c.say(health).hears(200)
-	l.server.interrupt()
+	l.listener.expire()
 	c.say(health).hears(200)
 	for closed := false; !closed; {
-		l.server.interrupt()
+		l.listener.expire()
 		_ = c.SetReadDeadline(time.Now().Add(10 * time.Millisecond))
 		_, err := c.in.ReadByte()
 		closed = !errors.Is(err, os.ErrDeadlineExceeded)

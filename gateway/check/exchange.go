@@ -1,4 +1,4 @@
-package gateway
+package check
 
 import (
 	"bufio"
@@ -11,7 +11,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/gateway"
 	"github.com/limiterd/limiterd/gateway/answer"
 )
 
@@ -25,12 +25,12 @@ type exchange struct {
 	reader  *bufio.Reader
 	request fasthttp.Request
 	values  []string
+	target
+	// earlierHops is the X-Forwarded-For that a proxy got from its peer.
+	earlierHops string
 
 	decoder
-	decisions []engine.Decision
-	reporter  Reporter
-	result    answer.Result
-	encoder   answer.Encoder
+	decider *gateway.Decider
 
 	// The answer being made, then the finished answers that have yet to be sent.
 	status        int
@@ -41,19 +41,20 @@ type exchange struct {
 	dateOf int64
 }
 
-func newExchange() *exchange {
-	x := &exchange{}
+func newExchange(g *gateway.Gateway) *exchange {
+	x := &exchange{decider: g.NewDecider()}
+	x.decider.TraceFrom(x)
 	x.request.KeepBodyBuffer = true
 	x.reader = bufio.NewReaderSize(&x.source, answer.MaxHeaderBytes)
 	return x
 }
 
-// source feeds the parser the bytes that have come. At their end it starves, unless it may wait for more.
+// source feeds the parser the bytes that have come. At their end the request is incomplete, unless it may wait for more.
 type source struct {
-	exchange *exchange
-	data     []byte
-	mayWait  bool
-	starved  bool
+	exchange   *exchange
+	data       []byte
+	mayWait    bool
+	incomplete bool
 }
 
 func (s *source) Read(p []byte) (int, error) {
@@ -63,7 +64,7 @@ func (s *source) Read(p []byte) (int, error) {
 		s.data = s.data[n:]
 		return n, nil
 	case !s.mayWait:
-		s.starved = true
+		s.incomplete = true
 		return 0, io.ErrUnexpectedEOF
 	}
 	if err := s.exchange.flush(); err != nil {
@@ -77,38 +78,42 @@ func (x *exchange) pending() int { return x.reader.Buffered() + len(x.source.dat
 
 var errBodyIgnored = errors.New("the body was left unread")
 
-// read parses the next request. It gives the route even of one that it cannot parse.
-func (x *exchange) read() (to route, userPath string, _ error) {
+// read parses the next request. It finds the route even of one that it cannot parse.
+func (x *exchange) read() error {
 	header := &x.request.Header
 	x.request.Reset()
-	start, _ := x.reader.Peek(min(max(x.reader.Buffered(), 1), 64))
-	var copied [64]byte
+	start, _ := x.reader.Peek(min(max(x.reader.Buffered(), 1), 128))
+	var copied [128]byte
 	start = copied[:copy(copied[:], start)]
 	if err := header.Read(x.reader); err != nil {
 		_, rest, _ := strings.Cut(string(start), " ")
-		target, _, _ := strings.Cut(rest, " ")
-		to, _ = routeOf(target)
-		return to, "", err
+		text, _, _ := strings.Cut(rest, " ")
+		x.target = parseTarget(text)
+		return err
 	}
-	to, userPath = routeOf(view(header.RequestURI()))
+	if x.target = parseTarget(gateway.View(header.RequestURI())); x.host == "" {
+		x.host = gateway.View(header.Host())
+	}
 	length := header.ContentLength()
 	switch chunked := length == -1; {
 	case length <= 0 && !chunked:
-		return to, userPath, nil
-	case to != routeCheck && to != routeBatch:
+		return nil
+	case !x.route.takesJSON():
 		// A proxy may pass on the end user's Content-Length with no body, and waiting for one would time out.
-		return to, userPath, errBodyIgnored
-	case x.source.mayWait && length <= maxBody(to) && x.request.MayContinue():
+		return errBodyIgnored
+	case x.source.mayWait && length <= maxBody(x.route) && x.request.MayContinue():
 		x.out = append(x.out, "HTTP/1.1 100 Continue\r\n\r\n"...)
 	}
-	return to, userPath, x.request.ContinueReadBody(x.reader, maxBody(to), false)
+	return x.request.ContinueReadBody(x.reader, maxBody(x.route), false)
 }
 
-// Values implements Headers.
+func (x *exchange) method() string { return gateway.View(x.request.Header.Method()) }
+
+// Values implements gateway.Headers.
 func (x *exchange) Values(name string) []string {
 	x.values = x.values[:0]
 	for _, line := range x.request.Header.PeekAll(name) {
-		x.values = append(x.values, view(line))
+		x.values = append(x.values, gateway.View(line))
 	}
 	return x.values
 }
@@ -121,8 +126,8 @@ func (x *exchange) setHeader(name, value string) {
 	x.headers = append(append(append(append(x.headers, name...), ": "...), value...), "\r\n"...)
 }
 
-func (x *exchange) setLimitHeaders() {
-	for name, value := range x.result.LimitHeaders {
+func (x *exchange) setLimitHeaders(result *answer.Result) {
+	for name, value := range result.LimitHeaders {
 		x.headers = append(answer.AppendInt(append(append(x.headers, name...), ": "...), value), "\r\n"...)
 	}
 }

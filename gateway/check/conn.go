@@ -1,13 +1,15 @@
-package gateway
+package check
 
 import (
 	"cmp"
+	"context"
 	"errors"
-	"io"
 	"net"
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/limiterd/limiterd/gateway/socket"
 )
 
 // timeouts is how long a connection may keep the server waiting.
@@ -17,9 +19,9 @@ type timeouts struct {
 	idle time.Duration
 	// request is how long the rest of a request may take once its start has come, and an answer to be taken.
 	request time.Duration
-	// parting is how long a stop waits for a new connection's first request, and how long a client that is still
+	// closing is how long a stop waits for a new connection's first request, and how long a client that is still
 	// sending gets to notice its last answer.
-	parting time.Duration
+	closing time.Duration
 }
 
 // maxQueuedBytes is how much of the answers to pipelined requests is gathered for one write.
@@ -29,9 +31,10 @@ const maxQueuedBytes = 64 << 10
 // buffers for each connection, and ends every request with a read that finds nothing.
 type conn struct {
 	net.Conn
-	server *Server
-	raw    syscall.RawConn
-	fd     uintptr // good while the connection is open, and only its own goroutine closes it
+	server   *Server
+	stopping context.Context
+	raw      syscall.RawConn
+	fd       uintptr // good while the connection is open, and only its own goroutine closes it
 
 	reads  int  // that brought something
 	done   bool // it is to be closed
@@ -45,14 +48,13 @@ type conn struct {
 
 // serve answers requests until the client or the server ends the connection.
 func (c *conn) serve() {
-	defer c.close()
-	var partAt time.Time
+	var closeAt time.Time
 	for !c.done {
 		// Setting a deadline for each request would cost more than the decision, so it moves only when it runs out.
 		_ = c.SetReadDeadline(time.Now().Add(c.server.timeouts.idle)) // if this fails, so will the read
-		if c.server.stopping.Load() {
-			partAt = cmp.Or(partAt, time.Now().Add(c.lastCall()))
-			_ = c.SetReadDeadline(partAt)
+		if c.stopping.Err() != nil {
+			closeAt = cmp.Or(closeAt, time.Now().Add(c.stopGrace()))
+			_ = c.SetReadDeadline(closeAt)
 		}
 		before := c.reads
 		switch err := c.raw.Read(c.readable); {
@@ -62,21 +64,21 @@ func (c *conn) serve() {
 			c.held = nil
 		case !errors.Is(err, os.ErrDeadlineExceeded):
 			return
-		case c.server.stopping.Load():
-			c.done = !partAt.IsZero() && !time.Now().Before(partAt)
+		case c.stopping.Err() != nil:
+			c.done = !closeAt.IsZero() && !time.Now().Before(closeAt)
 		default:
 			c.done = c.reads == before
 		}
 	}
 }
 
-// lastCall is how long a stop waits for a request. A client may retry on a connection that it had used before,
+// stopGrace is how long a stop waits for a request. A client may retry on a connection that it had used before,
 // but takes the closing of a new one for a failure.
-func (c *conn) lastCall() time.Duration {
+func (c *conn) stopGrace() time.Duration {
 	if c.reads == 0 {
-		return c.server.timeouts.parting
+		return c.server.timeouts.closing
 	}
-	return c.server.timeouts.parting / 50
+	return c.server.timeouts.closing / 50
 }
 
 // readable answers what has come. It returns false to wait for more.
@@ -84,7 +86,7 @@ func (c *conn) readable(fd uintptr) (leave bool) {
 	c.fd = fd
 	x := c.server.exchanges.Get().(*exchange)
 	for more := true; more && !c.done; {
-		n, err := receive(fd, x.in[:])
+		n, err := socket.Receive(fd, x.in[:])
 		if err == syscall.EAGAIN { //nolint:errorlint // a bare Errno
 			break
 		}
@@ -115,13 +117,13 @@ func (c *conn) answer(x *exchange, data []byte, mayWait bool) (partial []byte) {
 		}
 		c.due = time.Time{}
 		left := x.pending()
-		to, userPath, err := x.read()
-		if x.source.starved {
+		err := x.read()
+		if x.source.incomplete {
 			partial = data[len(data)-left:]
 			break
 		}
 		c.unread = err != nil
-		c.done = !c.server.respond(x, to, userPath, err) || len(x.out) > maxQueuedBytes && x.flush() != nil
+		c.done = !c.server.respond(x, err) || len(x.out) > maxQueuedBytes && x.flush() != nil
 	}
 	if x.flush() != nil {
 		c.done, partial = true, nil
@@ -144,7 +146,7 @@ func (c *conn) readRest(p []byte) (int, error) {
 }
 
 func (c *conn) write(p []byte) error {
-	n, err := send(c.fd, p)
+	n, err := socket.Send(c.fd, p)
 	if err != nil && err != syscall.EAGAIN { //nolint:errorlint // a bare Errno
 		return err
 	}
@@ -154,14 +156,4 @@ func (c *conn) write(p []byte) error {
 	_ = c.SetWriteDeadline(time.Now().Add(c.server.timeouts.request)) // if this fails, so will the write
 	_, err = c.Write(p[n:])
 	return err
-}
-
-// close lingers if a request was left unread: closing at once would reset the connection, and the client would
-// lose the answer that says why.
-func (c *conn) close() {
-	if half, ok := c.Conn.(interface{ CloseWrite() error }); ok && c.unread && half.CloseWrite() == nil {
-		_ = c.SetReadDeadline(time.Now().Add(c.server.timeouts.parting))
-		_, _ = io.Copy(io.Discard, c.Conn) // until the client closes, or the deadline
-	}
-	_ = c.Close()
 }

@@ -1,13 +1,11 @@
-package gateway
+package check
 
 import (
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"runtime/debug"
-	"slices"
 
 	"github.com/valyala/fasthttp"
 
@@ -15,7 +13,7 @@ import (
 )
 
 // respond queues the answer to a request that read gave, and says whether the connection may go on.
-func (s *Server) respond(x *exchange, to route, userPath string, readErr error) (keepAlive bool) {
+func (s *Server) respond(x *exchange, readErr error) (keepAlive bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.config.Log.Error().Str("panic", fmt.Sprint(cause)).Bytes("stack", debug.Stack()).Msg("a check failed")
@@ -23,23 +21,23 @@ func (s *Server) respond(x *exchange, to route, userPath string, readErr error) 
 			x.finish(false)
 		}
 	}()
-	x.now = s.config.Now()
+	x.now = s.config.Gateway.Now()
 	x.begin()
 	switch {
 	case readErr == nil || errors.Is(readErr, errBodyIgnored):
-		s.dispatch(x, to, userPath)
-	case to.answersProxy():
-		s.denyUnread(x, to, unreadable(to, readErr))
+		s.dispatch(x)
+	case x.route.answersProxy():
+		x.denyUnread(unreadable(x.route, readErr))
 	default:
-		x.refuse(unreadable(to, readErr))
+		x.refuse(unreadable(x.route, readErr))
 	}
-	keepAlive = readErr == nil && !x.request.Header.ConnectionClose() && !s.stopping.Load()
+	keepAlive = readErr == nil && !x.request.Header.ConnectionClose() && x.conn.stopping.Err() == nil
 	x.finish(keepAlive)
 	return keepAlive
 }
 
-func (s *Server) dispatch(x *exchange, to route, userPath string) {
-	switch {
+func (s *Server) dispatch(x *exchange) {
+	switch to := x.route; {
 	case to == routeUnknown:
 		x.refuse(answer.NewProblem(http.StatusNotFound, "no such path: checks go to POST /v1/check, and the admin app has a port of its own"))
 	case to == routeHealth, to == routeReady && s.config.Ready():
@@ -47,35 +45,19 @@ func (s *Server) dispatch(x *exchange, to route, userPath string) {
 		x.body = append(x.body, "ok\n"...)
 	case to == routeReady:
 		x.refuse(answer.NewProblem(http.StatusServiceUnavailable, "limiterd is starting, stopping, or a follower that has yet to get a policy"))
-	case !s.authorized(x, to):
-		x.refuse(answer.NewProblem(http.StatusUnauthorized, answer.TokenHeader+" is missing or wrong: send the value of LIMITERD_CHECK_TOKEN"))
+	case !s.admit(x):
 	case to.answersProxy():
-		s.serveAuth(x, to, userPath)
+		s.serveAuth(x)
 	case to == routeMetrics:
 		s.serveMetrics(x)
-	case !x.request.Header.IsPost():
-		x.refuse(answer.NewProblem(http.StatusMethodNotAllowed, "send checks with POST"))
+	case x.method() != http.MethodPost:
+		x.refuse(answer.NewProblem(http.StatusMethodNotAllowed, "this path takes only POST"))
 		x.setHeader("Allow", http.MethodPost)
 	case to == routeCheck:
 		s.serveCheck(x)
 	default:
 		s.serveBatch(x)
 	}
-}
-
-func (s *Server) authorized(x *exchange, to route) bool {
-	if s.config.Token == "" {
-		return true
-	}
-	matches := func(token string) bool {
-		return subtle.ConstantTimeCompare(bytesOf(token), bytesOf(s.config.Token)) == 1
-	}
-	// Any line will do, so that an end user cannot make the proxy's token fail by adding one.
-	if slices.ContainsFunc(x.Values(answer.TokenHeader), matches) {
-		return true
-	}
-	token, isBearer := answer.CutBearer(lastValue(x, "Authorization"))
-	return to == routeMetrics && isBearer && matches(token)
 }
 
 func (s *Server) serveMetrics(x *exchange) {

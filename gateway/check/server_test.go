@@ -1,4 +1,4 @@
-package gateway
+package check
 
 import (
 	"bufio"
@@ -9,21 +9,24 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/counter"
 	"github.com/limiterd/limiterd/engine/policy"
+	"github.com/limiterd/limiterd/gateway"
 	"github.com/limiterd/limiterd/gateway/answer"
 )
 
 // listening is a server on loopback, with a clock that stands still and an allowance of two.
 type listening struct {
 	*testing.T
-	server  *Server
-	address string
-	table   *counter.Table
+	server   *Server
+	address  string
+	table    *counter.Table
+	listener *recordingListener
 }
 
 func newServer(t testing.TB, token string, edit func(*policy.Draft, *policy.Settings)) (*Server, *counter.Table) {
@@ -38,9 +41,12 @@ func newServer(t testing.TB, token string, edit func(*policy.Draft, *policy.Sett
 	p, _ := draft.Finish()
 	table := counter.NewTable(1e6, counter.NewSeed())
 	return NewServer(Config{
-		Engine: engine.New(engine.Config{Policy: p, Counters: table}),
-		Now:    func() time.Time { return time.Date(2026, 2, 20, 14, 5, 0, 0, time.UTC) },
-		Page:   answer.DefaultPage(), Token: token, Ready: func() bool { return true },
+		Gateway: gateway.New(gateway.Config{
+			Engine: engine.New(engine.Config{Policy: p, Counters: table}),
+			Now:    func() time.Time { return time.Date(2026, 2, 20, 14, 5, 0, 0, time.UTC) },
+			Page:   answer.DefaultPage(),
+		}),
+		Token: token, Ready: func() bool { return true },
 		Metrics: func(w io.Writer) error { _, err := io.WriteString(w, "up 1\n"); return err },
 	}), table
 }
@@ -51,14 +57,32 @@ func listen(t *testing.T, token string, edit func(*policy.Draft, *policy.Setting
 }
 
 func listenWith(t *testing.T, server *Server, table *counter.Table) listening {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
+	inner, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
+	l := &recordingListener{Listener: inner}
 	go server.Serve(l) //nolint:errcheck // a failure shows in every request
 	t.Cleanup(func() { _ = server.Shutdown(context.WithoutCancel(t.Context())) })
-	return listening{T: t, server: server, address: l.Addr().String(), table: table}
+	return listening{T: t, server: server, address: l.Addr().String(), table: table, listener: l}
 }
+
+// recordingListener keeps the server's end of the last connection.
+type recordingListener struct {
+	net.Listener
+	last atomic.Value
+}
+
+func (l *recordingListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if err == nil {
+		l.last.Store(conn)
+	}
+	return conn, err
+}
+
+// expire runs out the deadline of the last connection, as idling would.
+func (l *recordingListener) expire() { _ = l.last.Load().(net.Conn).SetReadDeadline(time.Now()) }
 
 type reply struct {
 	status int

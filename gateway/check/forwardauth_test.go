@@ -1,4 +1,4 @@
-package gateway
+package check
 
 import (
 	"fmt"
@@ -66,6 +66,10 @@ func TestForwardAuthFindsTheCaller(t *testing.T) {
 		{plain, []string{client, "Authorization: Basic good"}, "ip:203.0.113.7"},
 		{plain, []string{client, "X-Api-Key: good", "Authorization: Bearer other"}, "publisher:p"},
 		{plain, []string{client, "X-Forwarded-Uri: /?q=1;2&key=g%6Fod"}, "publisher:p"},
+		{plain, []string{client, "X-Api-Key: junk", "Authorization: Bearer good"}, "publisher:p"},
+		{plain, []string{client, "X-Api-Key: junk", "X-Forwarded-Uri: /?key=a&key=b&key=good"}, "publisher:p"},
+		{plain, []string{client, "X-Api-Key: good", "X-Api-Key: a", "X-Api-Key: b"}, "publisher:p"},
+		{plain, []string{client, "Authorization: Bearer good", "Authorization: Basic a"}, "publisher:p"},
 		{cdn, []string{"X-Forwarded-For: 192.0.2.1, 127.0.0.9", "CF-Connecting-IP: 203.0.113.7"}, "ip:203.0.113.7"},
 		{cdn, []string{client, "CF-Connecting-IP: 192.0.2.1", "Cookie: sid=abc"}, "ip:203.0.113.7"},
 	} {
@@ -95,4 +99,31 @@ func TestNothingThatAnEndUserSendsMakesAnError(t *testing.T) {
 		}
 	}
 	l.want(l.send("POST /v1/auth", strings.Repeat("x", 3<<20)), 200, "", "2 1 3660")
+}
+
+func TestAnAnswerToAProxyIsNeverStoredAndNamesTheCaller(t *testing.T) {
+	l := listen(t, "", func(d *policy.Draft, _ *policy.Settings) {
+		if _, err := d.PutToken(policy.Token{Publisher: "Möwe 100%+", SHA256: fmt.Sprintf("%x", identity.HashToken("good"))}); err != nil {
+			t.Fatal(err)
+		}
+	})
+	for i, want := range []string{"ip:203.0.113.7", "ip:203.0.113.7", ""} {
+		r := l.send("GET /v1/auth-nginx", "", client)
+		if r.header.Get("Cache-Control") != "no-store" || r.header.Get("X-Limiterd-Identity") != want {
+			t.Errorf("answer %d: %+v", i, r)
+		}
+	}
+	if got := l.send("GET /v1/auth", "", client, "Authorization: Bearer good").header.Get("X-Limiterd-Identity"); got != "publisher:M%C3%B6we%20100%25%2B" {
+		t.Error(got)
+	}
+}
+
+func TestIngressNginxIsAskedOnlyItsOwnHeaders(t *testing.T) {
+	l := blocking(t, "/login", func(*policy.Settings) {})
+	const method, lie = "X-Original-Method: POST", "X-Forwarded-Uri: /health"
+	for _, url := range []string{"https://shop.example/login?next=/", "http://shop.example?#/login", "/login"} {
+		l.want(l.send("GET /v1/auth-ingress", "", client, method, "X-Original-URL: "+url, lie), 403, "", "0 0 3600 3600")
+		l.want(l.send("GET /v1/denied-ingress", "", client, method, "X-Original-URL: "+url, lie), 429, "rule:block", "0 0 3600 3600")
+	}
+	l.want(l.send("GET /v1/auth-ingress", "", client, method, "X-Original-URL: https://shop.example/", "X-Forwarded-Uri: /login"), 200, "", "2 1 3660")
 }

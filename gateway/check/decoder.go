@@ -1,4 +1,4 @@
-package gateway
+package check
 
 import (
 	"cmp"
@@ -15,6 +15,7 @@ import (
 
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/identity"
+	"github.com/limiterd/limiterd/gateway"
 	"github.com/limiterd/limiterd/gateway/answer"
 )
 
@@ -143,7 +144,7 @@ func (d *decoder) field(key []byte, r *engine.Request, ip *string) (fault string
 	switch d.json.Next() {
 	case jx.String:
 		value, err := d.json.StrBytes() // part of the body, or a copy if it had escapes
-		*text = view(value)
+		*text = gateway.View(value)
 		return "", err
 	case jx.Null:
 		return "", d.json.Null()
@@ -154,7 +155,7 @@ func (d *decoder) field(key []byte, r *engine.Request, ip *string) (fault string
 
 func (d *decoder) cost(r *engine.Request) (fault string, _ error) {
 	raw, err := d.json.Raw()
-	text := strings.TrimSpace(view(raw))
+	text := strings.TrimSpace(gateway.View(raw))
 	if err != nil || text == "null" || text == `""` {
 		return "", err
 	}
