@@ -9,7 +9,13 @@ import (
 
 	"github.com/limiterd/limiterd/gateway"
 	"github.com/limiterd/limiterd/gateway/answer"
+	"github.com/limiterd/limiterd/gateway/check"
 )
+
+// newGateway is the node as a way in sees it.
+func newGateway(_ *host, n *node) *gateway.Gateway {
+	return gateway.New(gateway.Config{Engine: n.engine, Now: now, Page: n.page, Observe: n.observe})
+}
 
 // serveChecks opens the check listener.
 func serveChecks(h *host, n *node) (net.Listener, error) {
@@ -21,8 +27,8 @@ func serveChecks(h *host, n *node) (net.Listener, error) {
 		return nil, fmt.Errorf("the check listener believes what callers tell it, and %s is open beyond loopback: "+
 			"set LIMITERD_CHECK_TOKEN, and have callers send it as %s", addressOf(listener), answer.TokenHeader)
 	}
-	h.addServer("listen", listener, gateway.NewServer(gateway.Config{
-		Engine: n.engine, Now: now, Page: n.page, Log: h.log, Token: n.checkToken, Ready: n.cluster.wantsTraffic, Observe: n.observe,
+	h.addServer("listen", listener, check.NewServer(check.Config{
+		Gateway: newGateway(h, n), Log: h.log, Token: n.checkToken, Ready: n.cluster.wantsTraffic,
 		Metrics: func(w io.Writer) error { return writeMetrics(w, h.metrics, n) },
 	}))
 	return listener, nil

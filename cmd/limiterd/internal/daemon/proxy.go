@@ -33,7 +33,7 @@ func serveProxy(h *host, n *node) error {
 	if err != nil {
 		return err
 	}
-	handler := proxy.New(proxy.Config{Upstream: upstream, Engine: n.engine, Now: now, Page: n.page, Log: h.log, Observe: n.observe})
+	handler := proxy.New(proxy.Config{Upstream: upstream, Gateway: newGateway(h, n), Log: h.log})
 	h.addServer("proxy_listen", listener, proxy.NewServer(handler, h.log))
 	return nil
 }
