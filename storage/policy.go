@@ -23,7 +23,7 @@ func (db *DB) LoadPolicy() (*policy.Policy, error) {
 	var loaded *policy.Policy
 	err := db.view(func(root bucket) error {
 		// Decoding over the defaults gives a setting that is newer than the file its default.
-		doc, kinds := policy.Document{Settings: policy.DefaultSettings()}, root.in(policyBucket)
+		doc, kinds := policy.Document{Version: policy.DocumentVersion, Settings: policy.DefaultSettings()}, root.in(policyBucket)
 		err := errors.Join(
 			root.in(metaBucket).getJSON([]byte(revisionKey), &doc.Revision),
 			kinds.in(string(policy.KindSettings)).getJSON([]byte(settingsKey), doc.Settings),

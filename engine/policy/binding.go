@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"net/netip"
 	"strings"
 
@@ -13,6 +14,7 @@ type Binding struct {
 	CIDR     string `json:"cidr" required:"true" doc:"A prefix or a bare address; host bits are masked"`
 	Customer string `json:"customer" required:"true" doc:"A customer's id"`
 	Note     string `json:"note"`
+	Managed  bool   `json:"managed,omitempty" readOnly:"true" doc:"The policy file (serve --policy) names it, so it cannot be changed or deleted here"`
 }
 
 // Prefix returns the CIDR of a binding that came from a Policy or a Draft.
@@ -38,7 +40,9 @@ func (d *Draft) PutBinding(b Binding) (*Binding, error) {
 	case widerThan(prefix, 8, 16) && !d.forced && (!exists || before.CIDR != b.CIDR):
 		v.fail("cidr", "%s is wider than /8 (IPv6: /16), and would take many callers out of the anonymous limit; if you mean it, use force=true", prefix)
 	}
-	if _, ok := d.Customer(b.Customer); !ok {
+	if owner, ok := d.Customer(b.Customer); ok {
+		b.Customer = owner.ID // shares its memory
+	} else {
 		v.fail("customer", "%v", &NotFoundError{KindCustomer, b.Customer})
 	}
 	v.text("note", b.Note, maxNote)
@@ -49,10 +53,18 @@ func (d *Draft) PutBinding(b Binding) (*Binding, error) {
 		owner, _ := d.Customer(other.Customer)
 		return nil, Conflict("cidr", "%s already belongs to customer %q (%s), as binding %s", prefix, owner.ID, owner.Name, other.ID)
 	}
-	if exists {
-		d.dropBinding(before)
+	if err := guardObject(d, KindBinding, cmp.Or(before, &b).CIDR, before, &b); err != nil {
+		return nil, err
 	}
-	d.addBinding(&b)
+	if exists && *before == b {
+		return before, nil // a file of a million bindings that are already there then costs no memory
+	}
+	if exists {
+		d.unindexBinding(before)
+	}
+	d.bindings.Set(&b)
+	d.owned.Set(ownedBinding{&b, rankOf(prefix)})
+	d.routes.Insert(prefix, &b)
 	record(d, KindBinding, b.ID, before, &b)
 	return &b, nil
 }
@@ -63,19 +75,21 @@ func (d *Draft) DeleteBinding(id string) error {
 	if !ok {
 		return &NotFoundError{KindBinding, id}
 	}
+	if err := guardObject(d, KindBinding, b.CIDR, b, nil); err != nil {
+		return err
+	}
 	d.dropBinding(b)
 	return nil
 }
 
-func (d *Draft) addBinding(b *Binding) {
-	d.bindings.Set(b.ID, b)
-	d.owned.Set(b.SortKey(), b)
-	d.routes.Insert(b.Prefix(), b)
+func (d *Draft) dropBinding(b *Binding) {
+	d.unindexBinding(b)
+	record(d, KindBinding, b.ID, b, nil)
 }
 
-func (d *Draft) dropBinding(b *Binding) {
-	d.bindings.Delete(b.ID)
-	d.owned.Delete(b.SortKey())
-	d.routes.Delete(b.Prefix())
-	record(d, KindBinding, b.ID, b, nil)
+func (d *Draft) unindexBinding(b *Binding) {
+	prefix := b.Prefix()
+	d.bindings.Delete(b)
+	d.owned.Delete(ownedBinding{b, rankOf(prefix)})
+	d.routes.Delete(prefix)
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"net/mail"
 	"slices"
@@ -32,6 +33,8 @@ type Customer struct {
 	Contact          string     `json:"contact"`
 	Emails           []string   `json:"emails" doc:"Addresses that get mail about the events in the setting mail_events"`
 	Notes            string     `json:"notes"`
+	Managed          bool       `json:"managed,omitempty" readOnly:"true" doc:"The policy file (serve --policy) names it, so it cannot be deleted here"`
+	ManagedFields    []string   `json:"managed_fields,omitempty" readOnly:"true" doc:"The fields that the policy file (serve --policy) sets, which cannot be changed here"`
 	Deleted          *time.Time `json:"deleted,omitempty" readOnly:"true" doc:"When it was deleted; absent for a customer that exists"`
 }
 
@@ -78,6 +81,9 @@ func (d *Draft) PutCustomer(c Customer) (*Customer, error) {
 			}
 		}
 	}
+	if err := d.guardCustomer(cmp.Or(before, &Customer{}), &c); err != nil {
+		return nil, err
+	}
 	d.customers.Set(c.ID, &c)
 	record(d, KindCustomer, c.ID, before, &c)
 	return &c, nil
@@ -92,11 +98,16 @@ func canonicalEmail(s string) (string, error) {
 
 // DeleteCustomer deletes a customer with its bindings and tokens, and retires its id.
 func (d *Draft) DeleteCustomer(id string) error {
-	c, ok := d.customers.Delete(id)
+	c, ok := d.Customer(id)
 	if !ok {
 		return &NotFoundError{KindCustomer, id}
 	}
-	for _, b := range slices.Collect(d.BindingsOf(id)) {
+	bindings := slices.Collect(d.BindingsOf(id))
+	if !d.policyFile && (c.Managed || slices.ContainsFunc(bindings, func(b *Binding) bool { return b.Managed })) {
+		return managedError("", "customer "+id+", or one of its bindings,")
+	}
+	d.customers.Delete(id)
+	for _, b := range bindings {
 		d.dropBinding(b)
 	}
 	var tokens []*Token
@@ -112,7 +123,7 @@ func (d *Draft) DeleteCustomer(id string) error {
 	if committed, ok := d.base.Customer(id); ok {
 		// This is enough to label its old invoices.
 		change.Remains = &Customer{ID: id, Name: committed.Name, Tier: committed.Tier, State: committed.State, Deleted: d.timestamp()}
-		d.retired.Set(id, change.Remains)
+		d.deleted.Insert(packDeleted(change.Remains))
 	}
 	return nil
 }

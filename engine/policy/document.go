@@ -2,88 +2,124 @@ package policy
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
 
+	"github.com/segmentio/encoding/json"
+
 	"github.com/limiterd/limiterd/engine/identity"
 )
 
+// DocumentVersion is the format of the Documents and Deltas that this build writes. It must rise with any change
+// that an older reader would misunderstand. Format 1 had no version.
+const DocumentVersion = 2
+
+// ErrUnknownFormat is the error for a Document or a Delta that this build cannot be sure to understand.
+var ErrUnknownFormat = errors.New("the policy is in a format that this limiterd does not understand; upgrade this node")
+
 // Document is a whole policy as plain data, as the database and other nodes hold it. It includes the tokens' hashes.
 type Document struct {
+	Version          int         `json:"version"` // 0 in format 1
 	Revision         uint64      `json:"revision"`
-	Settings         *Settings   `json:"settings"`
-	Tiers            []*Tier     `json:"tiers"`
-	Customers        []*Customer `json:"customers"`
-	DeletedCustomers []*Customer `json:"deleted_customers"`
-	Bindings         []*Binding  `json:"bindings"`
-	Tokens           []*Token    `json:"tokens"`
-	Rules            []*Rule     `json:"rules"`
+	Settings         *Settings   `json:"settings,omitempty"`
+	Tiers            []*Tier     `json:"tiers,omitempty"`
+	Customers        []*Customer `json:"customers,omitempty"`
+	DeletedCustomers []*Customer `json:"deleted_customers,omitempty"`
+	Bindings         []*Binding  `json:"bindings,omitempty"`
+	Tokens           []*Token    `json:"tokens,omitempty"`
+	Rules            []*Rule     `json:"rules,omitempty"`
 }
 
 // Document returns p as plain data.
 func (p *Policy) Document() Document {
 	return Document{
-		Revision: p.revision, Settings: p.settings, Tiers: p.tiers.Values(), Customers: p.customers.Values(),
-		DeletedCustomers: p.retired.Values(), Bindings: p.bindings.Values(), Tokens: p.tokens.Values(), Rules: p.rules,
+		Version: DocumentVersion, Revision: p.revision,
+		Settings: p.settings, Tiers: p.tiers.Values(), Customers: p.customers.Values(), DeletedCustomers: slices.Collect(p.DeletedCustomers()),
+		Bindings: p.bindings.Items(), Tokens: p.tokens.Items(), Rules: p.rules,
 	}
 }
 
-// Policy indexes a document that was valid when it was written. It checks only
-// what the engine relies on, so that stricter validation in a later version
-// cannot make stored data unreadable.
+// MarshalJSON writes the policy's Document.
+func (p *Policy) MarshalJSON() ([]byte, error) { return json.Marshal(p.Document()) }
+
+// UnmarshalJSON is ReadDocument, into a policy that is not yet in use.
+func (p *Policy) UnmarshalJSON(data []byte) error {
+	read, err := ReadDocument(data)
+	if err == nil {
+		*p = *read
+	}
+	return err
+}
+
+// ReadDocument reads a Document from JSON. It upgrades one of format 1, and refuses a later version or an unknown
+// field with ErrUnknownFormat, since a rule that lost a condition would match more than it should.
+func ReadDocument(data []byte) (*Policy, error) {
+	doc := Document{Settings: DefaultSettings()} // format 1 lacks the newer settings
+	if err := decodeStrictly(data, &doc); err != nil {
+		return nil, err
+	}
+	return doc.Policy()
+}
+
+func decodeStrictly[T any](data []byte, dst *T) error {
+	rest, err := json.Parse(data, dst, json.DisallowUnknownFields|json.DontMatchCaseInsensitiveStructFields)
+	if err != nil && json.Valid(data) {
+		return fmt.Errorf("%w: %w", ErrUnknownFormat, err)
+	}
+	if err == nil && len(rest) > 0 {
+		return errors.New("the policy is followed by other text")
+	}
+	return err
+}
+
+func unknownVersion(version int) error {
+	return fmt.Errorf("%w: it has version %d, and this build reads %d", ErrUnknownFormat, version, DocumentVersion)
+}
+
+// Policy indexes a document that was valid when it was written, and takes its objects over. It checks only what the
+// engine relies on, so that stricter validation in a later version cannot make stored data unreadable.
 func (doc Document) Policy() (*Policy, error) {
+	if doc.Version != 0 && doc.Version != DocumentVersion {
+		return nil, unknownVersion(doc.Version)
+	}
+	if doc.Settings == nil {
+		return nil, errors.New("the policy lacks its settings")
+	}
 	if err := doc.wellFormed(); err != nil {
 		return nil, err
 	}
+	if doc.Version == 0 {
+		for _, r := range doc.Rules {
+			*r = *UpgradeRule(r)
+		}
+	}
 	d := Default().Edit()
-	d.setSettings(doc.Settings)
-	for _, t := range doc.Tiers {
-		t.fillDefaults()
-		d.tiers.Set(t.ID, t)
+	if err := d.load(&doc); err != nil {
+		return nil, err
 	}
-	for _, c := range doc.Customers {
-		if _, ok := d.Tier(c.Tier); !ok && (c.Tier != "" || c.State == Enforcement) {
-			return nil, fmt.Errorf("customer %s: %w", c.ID, &NotFoundError{KindTier, c.Tier})
-		}
-		c.fillDefaults()
-		d.customers.Set(c.ID, c)
-	}
-	for _, c := range doc.DeletedCustomers {
-		d.retired.Set(c.ID, c)
-	}
-	for _, b := range doc.Bindings {
-		if _, ok := d.Customer(b.Customer); !ok {
-			return nil, fmt.Errorf("binding %s: %w", b.ID, &NotFoundError{KindCustomer, b.Customer})
-		}
-		d.addBinding(b)
-	}
-	for _, t := range doc.Tokens {
-		if _, ok := d.Customer(t.Customer); !ok && t.Customer != "" {
-			return nil, fmt.Errorf("token %s: %w", t.ID, &NotFoundError{KindCustomer, t.Customer})
-		}
-		d.addToken(t)
-	}
-	for _, r := range doc.Rules {
-		r.fillDefaults()
-	}
-	d.rules = slices.SortedFunc(slices.Values(doc.Rules), func(a, b *Rule) int { return cmp.Compare(a.Position, b.Position) })
 	return d.seal(doc.Revision), nil
 }
 
-// wellFormed checks that no object is missing and that every prefix and identity parses.
+// wellFormed checks that no object is missing, that every limit has its numbers, and that what the engine parses does.
 func (doc Document) wellFormed() error {
-	if doc.Settings == nil || slices.Contains(doc.Tiers, nil) || slices.Contains(doc.Customers, nil) || slices.Contains(doc.DeletedCustomers, nil) ||
+	if slices.Contains(doc.Tiers, nil) || slices.Contains(doc.Customers, nil) || slices.Contains(doc.DeletedCustomers, nil) ||
 		slices.Contains(doc.Bindings, nil) || slices.Contains(doc.Tokens, nil) || slices.Contains(doc.Rules, nil) {
-		return errors.New("the policy lacks its settings, or has a null object")
+		return errors.New("the policy has a null object")
 	}
-	cidrs := slices.Clone(doc.Settings.TrustedProxies)
-	for _, b := range doc.Bindings {
-		cidrs = append(cidrs, b.CIDR)
+	for _, t := range doc.Tiers {
+		for name, l := range t.Limits {
+			if l == nil || !l.complete() {
+				return fmt.Errorf("tier %s: the limit %s is of no known kind", t.ID, name)
+			}
+		}
 	}
+	cidrs := slices.Clone(cmp.Or(doc.Settings, &Settings{}).TrustedProxies)
 	for _, r := range doc.Rules {
+		if r.Limit != nil && !r.Limit.complete() {
+			return fmt.Errorf("rule %s: the limit is of no known kind", r.ID)
+		}
 		cidrs = append(cidrs, r.CIDRs...)
 		for _, id := range r.Identities {
 			if _, err := identity.Parse(id); err != nil {
@@ -99,18 +135,15 @@ func (doc Document) wellFormed() error {
 	return nil
 }
 
-// MarshalJSON writes the policy's Document.
-func (p *Policy) MarshalJSON() ([]byte, error) { return json.Marshal(p.Document()) }
-
-// UnmarshalJSON reads what MarshalJSON wrote, into a policy that is not yet in use.
-func (p *Policy) UnmarshalJSON(data []byte) error {
-	var doc Document
-	if err := json.Unmarshal(data, &doc); err != nil {
-		return err
+func (l *Limit) complete() bool {
+	switch l.Kind() {
+	case LimitWindow:
+		return l.Count != nil && l.Seconds > 0
+	case LimitBucket:
+		return l.RPS != nil
+	case LimitQuota:
+		return l.Count != nil && (l.Period == Day || l.Period == Week || l.Period == Month)
+	default:
+		return true
 	}
-	read, err := doc.Policy()
-	if err == nil {
-		*p = *read
-	}
-	return err
 }

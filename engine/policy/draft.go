@@ -3,8 +3,6 @@ package policy
 import (
 	"reflect"
 	"time"
-
-	"github.com/tidwall/btree"
 )
 
 // Kind names a kind of object.
@@ -50,12 +48,13 @@ func (c Change) Action() string {
 // leaves the draft as it was.
 type Draft struct {
 	catalog
-	base    *Policy
-	routes  routeDraft
-	now     time.Time
-	forced  bool
-	changes []Change
-	changed map[objectKey]int // index in changes
+	base       *Policy
+	routes     routeDraft
+	now        time.Time
+	forced     bool
+	policyFile bool
+	changes    []Change
+	changed    map[objectKey]int // index in changes
 }
 
 type objectKey struct {
@@ -70,19 +69,9 @@ func (p *Policy) Edit() *Draft { return p.EditAt(time.Now()) }
 func (p *Policy) EditAt(now time.Time) *Draft {
 	d := &Draft{catalog: p.catalog, base: p, now: now, routes: p.routes.edit(), changed: map[objectKey]int{}}
 	d.prefixes = d.routes
-	detach(&d.tiers)
-	detach(&d.customers)
-	detach(&d.retired)
-	detach(&d.bindings)
-	detach(&d.owned)
-	detach(&d.tokens)
-	detach(&d.hashes)
+	d.detach()
 	return d
 }
-
-// detach makes writes to tree copy the nodes that it shares. Copy writes to its
-// receiver, so it is called on the draft's own header, never on a published one.
-func detach[V any](tree *btree.Map[string, V]) { *tree = *tree.Copy() }
 
 // timestamp is the draft's time as objects record it.
 func (d *Draft) timestamp() *time.Time { return new(d.now.UTC().Truncate(time.Second)) }

@@ -25,7 +25,7 @@ var sampleHash = fmt.Sprintf("%x", identity.HashToken("secret"))
 
 // samplePolicy has one object of each kind, and a deleted customer.
 func samplePolicy() *Policy {
-	d := Default().Edit()
+	d := Default().EditAt(time.Unix(0, 0))
 	must(d.PutTier(Tier{Name: "Pro", RPS: new(10.0)}))
 	must(d.PutCustomer(Customer{Name: "Acme", Tier: "pro"}))
 	must(d.PutCustomer(Customer{Name: "Gone Ltd", Contact: "someone@example.com"}))
@@ -120,7 +120,7 @@ var badFields = []editCase{
 	{KindRule, `{"expires":"9999-12-31T23:00:00-05:00"}`, "expires"},
 	{KindRule, `{"limit":{"count":null,"seconds":60}}`, "limit.count"},
 	{KindRule, `{"path":"login"}`, "path"},
-	{KindRule, `{"path":"/api/*"}`, "path"},
+	{KindRule, `{"path":"/api/**"}`, "path"},
 	{KindRule, `{"path":"/search?q="}`, "path"},
 	{KindRule, `{"host":"https://example.com"}`, "host"},
 	{KindRule, `{"methods":["GET POST"]}`, "methods[0]"},
@@ -130,8 +130,52 @@ var badFields = []editCase{
 	{KindRule, `{"position":0}`, "position"},
 	{KindRule, `{"limit":{"seconds":60}}`, "limit.count"},
 	{KindRule, `{"limit":{"count":5}}`, "limit.seconds"},
-	{KindRule, `{"limit":{"count":5,"seconds":60,"burst":1}}`, "limit.burst"},
+	{KindRule, `{"limit":{"count":5,"seconds":60,"depth":1}}`, "limit.depth"},
 	{KindRule, `{"limit":5}`, "limit"},
+	{KindRule, `{"path":"/idle"}`, "limit"},
+	{KindRule, `{"limit":{}}`, "limit.count"},
+	{KindRule, `{"limit":{"count":5,"seconds":60,"period":"day"}}`, "limit.seconds"},
+	{KindRule, `{"limit":{"count":5,"rps":1}}`, "limit.count"},
+	{KindRule, `{"limit":{"burst":5}}`, "limit.rps"},
+	{KindRule, `{"limit":{"count":5,"period":"year"}}`, "limit.period"},
+	{KindRule, `{"limit":{"count":1000000000000001,"period":"day"}}`, "limit.count"},
+	{KindRule, `{"limit":{"concurrent":2,"unit":"requests"}}`, "limit.unit"},
+	{KindRule, `{"limit":{"concurrent":-1}}`, "limit.concurrent"},
+	{KindRule, `{"limit":{"rps":1,"unit":"bytes"}}`, "limit.unit"},
+	{KindRule, `{"limit":{"rps":1,"per":["ip","account"]}}`, "limit.per[1]"},
+	{KindRule, `{"limit":{"rps":1,"per":["all","ip"]}}`, "limit.per[0]"},
+	{KindRule, `{"limit":{"rps":1,"per":["key:"]}}`, "limit.per[0]"},
+	{KindRule, `{"limit":{"rps":1,"per":["header:a b"]}}`, "limit.per[0]"},
+	{KindRule, `{"path":"/m/{model}","limit":{"rps":1,"per":["param:name"]}}`, "limit.per[0]"},
+	{KindRule, `{"path":"/m/{a}/{a}"}`, "path"},
+	{KindRule, `{"path":"/m/v{a}"}`, "path"},
+	{KindRule, `{"host":"*"}`, "host"},
+	{KindRule, `{"tiers":["gold"]}`, "tiers[0]"},
+	{KindRule, `{"callers":["anonymous","robot"]}`, "callers[1]"},
+	{KindRule, `{"headers":{"X-A":"1","x-a":"2"}}`, "headers.x-a"},
+	{KindRule, `{"headers":{"X A":"1"}}`, "headers.X A"},
+	{KindRule, `{"headers":{"X-A":1}}`, "headers.X-A"},
+	{KindRule, `{"headers":["X-A"]}`, "headers"},
+	{KindTier, `{"name":"Free","burst":5,"limits":{"a":{"concurrent":1}}}`, "burst"},
+	{KindTier, `{"name":"Free","rps":1,"unit":"bytes"}`, "unit"},
+	{KindTier, `{"name":"Free","rps":1,"price":49}`, "price"},
+	{KindTier, `{"name":"Free","rps":1,"price":"1,200"}`, "price"},
+	{KindTier, `{"name":"Free","limits":{"Per Day":{"concurrent":1}}}`, "limits.Per Day"},
+	{KindTier, `{"name":"Free","limits":{"daily":null}}`, "limits.daily"},
+	{KindTier, `{"name":"Free","limits":{"daily":{"period":"day"}}}`, "limits.daily.count"},
+	{KindTier, `{"name":"Free","limits":{"daily":{"count":1,"period":"day","per":["ip"]}}}`, "limits.daily.per"},
+	{KindToken, `{"publisher":"p","tier":"gold"}`, "tier"},
+	{KindToken, `{"customer":"acme","tier":"pro"}`, "tier"},
+	{KindToken, `{"publisher":"p","expires":"2020-01-01T00:00:00Z"}`, "expires"},
+	{KindCustomer, `{"name":"New","emails":["a@example.com","B <b@example.com>"]}`, "emails[1]"},
+	{KindCustomer, `{"name":"New","emails":["a@example.com\r\nBcc: b@example.com"]}`, "emails[0]"},
+	{KindCustomer, `{"name":"New","enforce_at":"2030-01-01T00:00:00Z"}`, "enforce_at"},
+	{KindCustomer, `{"name":"New","tier":"pro","state":"ENFORCEMENT","enforce_at":"2030-01-01T00:00:00Z"}`, "enforce_at"},
+	{KindSettings, `{"ticket_seconds":0}`, "ticket_seconds"},
+	{KindSettings, `{"currency":"$"}`, "currency"},
+	{KindSettings, `{"mail_events":["quota.low"]}`, "mail_events[0]"},
+	{KindSettings, `{"auto_enforce":{"days_above":3}}`, "auto_enforce.grace_days"},
+	{KindSettings, `{"auto_enforce":{"days_above":0,"grace_days":1}}`, "auto_enforce.days_above"},
 }
 
 func TestBadFieldIsNamedAndChangesNothing(t *testing.T) {
@@ -153,16 +197,19 @@ var canonicalForms = []editCase{
 	{KindSettings, `{"anonymous_hourly":null}`, `"anonymous_hourly":null`},
 	{KindSettings, `{"trusted_proxies":[" 10.1.2.3/8","10.0.0.0/8","::1","fc00::/7"]}`, `["10.0.0.0/8","::1/128","fc00::/7"]`},
 	{KindSettings, `{"trusted_proxies":null}`, `"trusted_proxies":[]`},
-	{KindRule, `{"position":null,"exempt":null,"shadow":null,"limit":{"count":0,"seconds":null}}`, `"limit":{"count":0,"seconds":3600},"shadow":false`},
+	{KindRule, `{"position":null,"exempt":null,"shadow":null,"limit":{"count":0,"seconds":null}}`, `"limit":{"count":0,"seconds":3600},"last":false,"shadow":false`},
+	{KindTier, `{"id":"free","limits":{"monthly":{"count":1e15,"period":"month"}}}`, `"rps":null,"burst":null,"unit":"cost","limits":{"monthly":{"count":1000000000000000,"period":"month"}}`},
+	{KindSettings, `{"currency":"eur","auto_enforce":{"days_above":3,"grace_days":0}}`, `"EUR","mail_events":[],"auto_enforce":{"days_above":3,"grace_days":0}`},
+	{KindRule, `{"path":"/m/{model}","managed":true,"limit":{"rps":2,"per":["ip"," param:model","ip"]}}`, `{"rps":2,"per":["ip","param:model"]},"last":false,"shadow":false}`},
 	{KindTier, `{"id":"free","rps":0.5}`, `"name":"free"`},
 	{KindCustomer, `{"name":" Müller & Søhne GmbH "}`, `"id":"muller-sohne-gmbh","name":"Müller`},
 	{KindCustomer, `{"name":"株式会社"}`, `"id":"id-`},
 	{KindCustomer, `{"name":"` + strings.Repeat("abc ", 40) + `"}`, `-abc","name"`},
 	{KindBinding, `{"cidr":"192.0.2.77/24","customer":"acme"}`, `"192.0.2.0/24"`},
 	{KindBinding, `{"cidr":"::ffff:192.0.2.77","customer":"acme"}`, `"192.0.2.77/32"`},
-	{KindRule, `{"host":"API.Example.com.","methods":["get","GET"],"path":"//a/../login/"}`, `"host":"api.example.com","methods":["GET"],"path":"/login"`},
+	{KindRule, `{"host":"API.Example.com.","methods":["get","GET"],"path":"//a/../login/","last":true}`, `"host":"api.example.com","methods":["GET"],"path":"/login"`},
 	{KindRule, `{"identities":["ip:::ffff:192.0.2.1"],"limit":{"count":0}}`, `["ip:192.0.2.1"]`},
-	{KindRule, `{"expires":"2030-01-01T01:00:00+01:00"}`, `"position":2,"expires":"2030-01-01T00:00:00Z"`},
+	{KindRule, `{"expires":"2030-01-01T01:00:00+01:00","exempt":true}`, `"position":2,"expires":"2030-01-01T00:00:00Z"`},
 }
 
 func TestCanonicalForms(t *testing.T) {
@@ -239,7 +286,7 @@ func TestPatchDoesNotWriteThroughPointers(t *testing.T) {
 	rule, settings := *p.Rules()[0], *p.Settings()
 	must(0, Fields{"limit": []byte(`{"count":9}`)}.Patch(&rule))
 	must(0, Fields{"anonymous_hourly": []byte("1"), "trusted_proxies": []byte(`["::2"]`)}.Patch(&settings))
-	if *rule.Limit != (RuleLimit{9, 60}) || !slices.Equal(before, must(json.Marshal(p))) {
+	if !reflect.DeepEqual(rule.Limit, Window(9, 60)) || !slices.Equal(before, must(json.Marshal(p))) {
 		t.Errorf("limit %v; policy %s", rule.Limit, must(json.Marshal(p)))
 	}
 }

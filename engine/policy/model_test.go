@@ -29,7 +29,7 @@ func TestRuleOrderMatchesAList(t *testing.T) {
 			} else if at < 0 {
 				at = len(model)
 			}
-			must(d.PutRule(Rule{ID: id, Position: position}))
+			must(d.PutRule(Rule{ID: id, Position: position, Last: true}))
 			model = slices.Insert(model, at, id)
 		}
 		var changes []Change
@@ -53,7 +53,7 @@ func TestRuleOrderMatchesAList(t *testing.T) {
 func TestSpacedPositionsAreKept(t *testing.T) {
 	d := Default().Edit()
 	for _, position := range []int{20, 10, 0, 20} {
-		must(d.PutRule(Rule{Position: position}))
+		must(d.PutRule(Rule{Position: position, Last: true}))
 	}
 	var got []int
 	for _, r := range d.Rules() {

@@ -4,12 +4,8 @@
 package policy
 
 import (
-	"iter"
 	"net/netip"
-	"strings"
 	"time"
-
-	"github.com/tidwall/btree"
 
 	"github.com/limiterd/limiterd/engine/identity"
 )
@@ -23,25 +19,9 @@ type Policy struct {
 	routes   routes
 }
 
-// catalog is the part of a Policy that a Draft can read too. The trees are
-// copied on write, so an edit costs the same however large they are.
-type catalog struct {
-	settings  *Settings
-	trusted   prefixSet
-	tiers     btree.Map[string, *Tier]
-	customers btree.Map[string, *Customer]
-	retired   btree.Map[string, *Customer]
-	bindings  btree.Map[string, *Binding]
-	owned     btree.Map[string, *Binding] // by Binding.SortKey
-	tokens    btree.Map[string, *Token]
-	hashes    btree.Map[string, *Token] // by the 32 bytes of the hash
-	rules     []*Rule
-	prefixes  prefixIndex
-}
-
 // Default returns the policy of a new installation.
 func Default() *Policy {
-	p := &Policy{routes: newRoutes()}
+	p := &Policy{catalog: newCatalog(), routes: newRoutes()}
 	p.prefixes = p.routes
 	p.setSettings(DefaultSettings())
 	return p
@@ -90,89 +70,9 @@ func (p *Policy) TokenOwner(hash [32]byte, now time.Time) (identity.Holder, bool
 
 // TokenByHash returns the token with that hash, unless it has expired.
 func (p *Policy) TokenByHash(hash [32]byte, now time.Time) (*Token, bool) {
-	t, ok := p.hashes.Get(string(hash[:]))
+	t, ok := p.hashes.get(hash)
 	if !ok || t.Expired(now) {
 		return nil, false
 	}
 	return t, true
-}
-
-// Settings returns the settings.
-func (c *catalog) Settings() *Settings { return c.settings }
-
-// Tier looks a tier up by id.
-func (c *catalog) Tier(id string) (*Tier, bool) { return c.tiers.Get(id) }
-
-// Tiers yields the tiers by id.
-func (c *catalog) Tiers() iter.Seq[*Tier] { return values(&c.tiers, "") }
-
-// Customer looks a customer up by id.
-func (c *catalog) Customer(id string) (*Customer, bool) { return c.customers.Get(id) }
-
-// Customers yields the customers by id.
-func (c *catalog) Customers() iter.Seq[*Customer] { return values(&c.customers, "") }
-
-// DeletedCustomer returns the id, name, tier and state that a customer had when it was deleted.
-func (c *catalog) DeletedCustomer(id string) (*Customer, bool) { return c.retired.Get(id) }
-
-// DeletedCustomers yields the deleted customers by id.
-func (c *catalog) DeletedCustomers() iter.Seq[*Customer] { return values(&c.retired, "") }
-
-// Binding looks a binding up by id.
-func (c *catalog) Binding(id string) (*Binding, bool) { return c.bindings.Get(id) }
-
-// Bindings yields the bindings by customer, then by address.
-func (c *catalog) Bindings() iter.Seq[*Binding] { return values(&c.owned, "") }
-
-// BindingsOf yields one customer's bindings by address.
-func (c *catalog) BindingsOf(customer string) iter.Seq[*Binding] {
-	return values(&c.owned, customer+"\x00")
-}
-
-// BindingFor returns the binding of exactly that prefix.
-func (c *catalog) BindingFor(prefix netip.Prefix) (*Binding, bool) { return c.prefixes.Get(prefix) }
-
-// BindingOver returns the longest binding that holds all of prefix, which may be its own.
-func (c *catalog) BindingOver(prefix netip.Prefix) (*Binding, bool) {
-	return c.prefixes.LookupPrefix(prefix)
-}
-
-// Token looks a token up by id.
-func (c *catalog) Token(id string) (*Token, bool) { return c.tokens.Get(id) }
-
-// Tokens yields the tokens by id.
-func (c *catalog) Tokens() iter.Seq[*Token] { return values(&c.tokens, "") }
-
-// Rule looks a rule up by id.
-func (c *catalog) Rule(id string) (*Rule, bool) {
-	for _, r := range c.rules {
-		if r.ID == id {
-			return r, true
-		}
-	}
-	return nil, false
-}
-
-// Rules returns the rules by position, expired ones included.
-func (c *catalog) Rules() []*Rule { return c.rules }
-
-// Counts says how many objects of each kind a policy holds.
-type Counts struct {
-	Tiers     int `json:"tiers"`
-	Customers int `json:"customers"`
-	Bindings  int `json:"bindings"`
-	Tokens    int `json:"tokens"`
-	Rules     int `json:"rules"`
-}
-
-// Counts counts the objects.
-func (c *catalog) Counts() Counts {
-	return Counts{c.tiers.Len(), c.customers.Len(), c.bindings.Len(), c.tokens.Len(), len(c.rules)}
-}
-
-// values yields, in order, the values whose keys start with prefix.
-func values[V any](tree *btree.Map[string, V], prefix string) iter.Seq[V] {
-	return func(yield func(V) bool) {
-		tree.Ascend(prefix, func(key string, v V) bool { return strings.HasPrefix(key, prefix) && yield(v) })
-	}
 }

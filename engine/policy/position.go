@@ -3,6 +3,8 @@ package policy
 import (
 	"cmp"
 	"slices"
+
+	"github.com/limiterd/limiterd/engine/limit"
 )
 
 // Positions are kept as given, so rules may be numbered 10, 20, 30. Rules with
@@ -10,14 +12,13 @@ import (
 
 // placeRule puts r into the order, instead of before, which may be nil.
 func (d *Draft) placeRule(before, r *Rule) {
-	if before != nil && (r.Position == 0 || r.Position == before.Position) {
-		r.Position = before.Position
+	if before != nil && r.Position == before.Position {
 		d.rules = slices.Clone(d.rules)
 		d.rules[d.ruleIndex(r.Position)] = r
 		return
 	}
 	if before != nil {
-		d.liftRule(before)
+		d.removeRule(before)
 	}
 	if r.Position == 0 {
 		r.Position = 1
@@ -31,8 +32,8 @@ func (d *Draft) placeRule(before, r *Rule) {
 	d.rules = slices.Insert(d.rules, i, r)
 }
 
-// liftRule takes r out of the order.
-func (d *Draft) liftRule(r *Rule) {
+// removeRule takes r out of the order.
+func (d *Draft) removeRule(r *Rule) {
 	i := d.ruleIndex(r.Position)
 	d.rules = slices.Concat(d.rules[:i], d.rules[i+1:])
 	d.shiftRules(r.Position+1, -1)
@@ -55,4 +56,42 @@ func (d *Draft) shiftRules(position, by int) {
 func (d *Draft) ruleIndex(position int) int {
 	i, _ := slices.BinarySearchFunc(d.rules, position, func(r *Rule, p int) int { return cmp.Compare(r.Position, p) })
 	return i
+}
+
+func byPosition(a, b *Rule) int { return cmp.Compare(a.Position, b.Position) }
+
+// MoveRules gives the rules with those ids new positions all at once, so that none shifts another.
+func (d *Draft) MoveRules(positions map[string]int) error {
+	moved := slices.Clone(d.rules)
+	for i, r := range moved {
+		if position, given := positions[r.ID]; given && position != r.Position {
+			moved[i] = new(*r)
+			moved[i].Position = position
+		}
+	}
+	sorted := slices.SortedFunc(slices.Values(moved), byPosition)
+	for i, r := range sorted {
+		if r.Position < 1 || r.Position > limit.MaxCount || i > 0 && r.Position == sorted[i-1].Position {
+			return Invalid("position", "%d, for rule %s, is taken or not from 1 to %d", r.Position, r.ID, limit.MaxCount)
+		}
+	}
+	if !d.policyFile && !slices.Equal(managedRules(d.rules), managedRules(sorted)) {
+		return managedError("position", "the order of the rules")
+	}
+	for i, r := range moved {
+		if r != d.rules[i] {
+			record(d, KindRule, r.ID, d.rules[i], r)
+		}
+	}
+	d.rules = sorted
+	return nil
+}
+
+func managedRules(rules []*Rule) (ids []string) {
+	for _, r := range rules {
+		if r.Managed {
+			ids = append(ids, r.ID)
+		}
+	}
+	return ids
 }

@@ -25,6 +25,7 @@ type Rule struct {
 	Limit      *Limit            `json:"limit" doc:"A further limit"`
 	Last       bool              `json:"last" doc:"No later rule applies to a request that this one matches"`
 	Shadow     bool              `json:"shadow" doc:"Only record what the limit would deny; exempt, cost and last then do nothing"`
+	Managed    bool              `json:"managed,omitempty" readOnly:"true" doc:"The policy file (serve --policy) names it, so it cannot be changed or deleted here"`
 }
 
 // EndsMatching reports whether later rules are skipped for a request that matches r.
@@ -68,6 +69,12 @@ func (d *Draft) PutRule(r Rule) (*Rule, error) {
 	if !exists && len(d.rules) >= maxList {
 		return nil, Conflict("", "there are %d rules already; delete the expired ones, or list several callers in one rule", maxList)
 	}
+	if exists && r.Position == 0 {
+		r.Position = before.Position
+	}
+	if err := guardObject(d, KindRule, r.ID, before, &r); err != nil {
+		return nil, err
+	}
 	d.placeRule(before, &r)
 	record(d, KindRule, r.ID, before, &r)
 	return &r, nil
@@ -79,7 +86,10 @@ func (d *Draft) DeleteRule(id string) error {
 	if !ok {
 		return &NotFoundError{KindRule, id}
 	}
-	d.liftRule(r)
+	if err := guardObject(d, KindRule, id, r, nil); err != nil {
+		return err
+	}
+	d.removeRule(r)
 	record(d, KindRule, id, r, nil)
 	return nil
 }

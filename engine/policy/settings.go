@@ -36,6 +36,7 @@ type Settings struct {
 	Currency               string       `json:"currency" doc:"The currency of the tiers' prices, as a code such as USD or EUR"`
 	MailEvents             []string     `json:"mail_events" doc:"The types of event that are mailed to a customer's emails"`
 	AutoEnforce            *AutoEnforce `json:"auto_enforce" doc:"Schedules the enforcement of customers that stay above their tier; null for never"`
+	ManagedFields          []string     `json:"managed_fields,omitempty" readOnly:"true" doc:"The fields that the policy file (serve --policy) sets, which cannot be changed here"`
 }
 
 // AutoEnforce says when a customer that is above its tier gets an enforce_at without an admin's doing.
@@ -101,6 +102,9 @@ func (d *Draft) PutSettings(s Settings) (*Settings, error) {
 		between(&v, "auto_enforce.grace_days", &s.AutoEnforce.GraceDays, 0, 365)
 	}
 	if err := v.err(); err != nil {
+		return nil, err
+	}
+	if err := guardFields(d, "the setting", d.settings, &s, d.settings.ManagedFields, &s.ManagedFields); err != nil {
 		return nil, err
 	}
 	record(d, KindSettings, "", d.settings, &s)

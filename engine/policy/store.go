@@ -17,8 +17,9 @@ type Store struct {
 	current atomic.Pointer[Policy]
 	journal Journal
 
-	mu       sync.Mutex
-	watchers []func(*Policy)
+	mu           sync.Mutex
+	watchers     []func(*Policy)
+	editWatchers []func(*Policy, *Delta)
 }
 
 // NewStore returns a store that starts at p. With a nil journal, edits stay in memory.
@@ -40,6 +41,14 @@ func (s *Store) Watch(fn func(*Policy)) {
 	fn(s.Current())
 }
 
+// WatchEdits calls fn with each edit that Update commits from now on, in order, after the watchers of Watch. fn must
+// not edit the policy, or change the delta.
+func (s *Store) WatchEdits(fn func(next *Policy, delta *Delta)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.editWatchers = append(s.editWatchers, fn)
+}
+
 // Update runs edit on a draft, commits the changes in actor's name, publishes the
 // new policy, and returns the changes. After an error nothing has changed.
 func (s *Store) Update(actor string, edit func(*Draft) error) ([]Change, error) {
@@ -59,6 +68,9 @@ func (s *Store) Update(actor string, edit func(*Draft) error) ([]Change, error) 
 		}
 	}
 	s.publish(next)
+	for _, fn := range s.editWatchers {
+		fn(next, NewDelta(next, changes))
+	}
 	return changes, nil
 }
 

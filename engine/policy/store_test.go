@@ -62,7 +62,7 @@ func TestAuditHidesHashesAndFoldsBulk(t *testing.T) {
 		for i := range 250 {
 			must(d.PutBinding(Binding{CIDR: fmt.Sprint("192.0.2.", i), Customer: "acme"}))
 		}
-		must(d.PutRule(Rule{ID: "first", Position: 1}))
+		must(d.PutRule(Rule{Last: true, ID: "first", Position: 1}))
 		return d.DeleteToken("ci")
 	}))
 	var got []string

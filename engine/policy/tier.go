@@ -20,13 +20,14 @@ var decimalPrice = regexp.MustCompile(`^\d{1,12}(\.\d{1,6})?$`)
 
 // Tier is a plan for customers and publishers: a token bucket, further limits, or both.
 type Tier struct {
-	ID     string            `json:"id" doc:"A slug, made from the name unless given; it never changes"`
-	Name   string            `json:"name"`
-	RPS    *float64          `json:"rps" doc:"Refill rate of the tier's bucket; may be fractional. A tier needs this or a limit"`
-	Burst  *int64            `json:"burst" doc:"Size of the bucket; when unset, five times rps, rounded up"`
-	Unit   Unit              `json:"unit" enum:"cost,requests" doc:"What the bucket counts; cost unless given"`
-	Limits map[string]*Limit `json:"limits" doc:"Further limits, by name. A PATCH replaces the whole map"`
-	Price  string            `json:"price" doc:"For a month, in the currency of the settings, such as 49.00; empty for none"`
+	ID      string            `json:"id" doc:"A slug, made from the name unless given; it never changes"`
+	Name    string            `json:"name"`
+	RPS     *float64          `json:"rps" doc:"Refill rate of the tier's bucket; may be fractional. A tier needs this or a limit"`
+	Burst   *int64            `json:"burst" doc:"Size of the bucket; when unset, five times rps, rounded up"`
+	Unit    Unit              `json:"unit" enum:"cost,requests" doc:"What the bucket counts; cost unless given"`
+	Limits  map[string]*Limit `json:"limits" doc:"Further limits, by name. A PATCH replaces the whole map"`
+	Price   string            `json:"price" doc:"For a month, in the currency of the settings, such as 49.00; empty for none"`
+	Managed bool              `json:"managed,omitempty" readOnly:"true" doc:"The policy file (serve --policy) names it, so it cannot be changed or deleted here"`
 }
 
 // Bucket returns the limit that rps, burst and unit describe, or nil if the tier has no rate.
@@ -105,6 +106,9 @@ func (d *Draft) PutTier(t Tier) (*Tier, error) {
 			}
 		}
 	}
+	if err := guardObject(d, KindTier, t.ID, before, &t); err != nil {
+		return nil, err
+	}
 	d.tiers.Set(t.ID, &t)
 	record(d, KindTier, t.ID, before, &t)
 	return &t, nil
@@ -131,6 +135,9 @@ func (d *Draft) DeleteTier(id string) error {
 	t, ok := d.Tier(id)
 	if !ok {
 		return &NotFoundError{KindTier, id}
+	}
+	if err := guardObject(d, KindTier, id, t, nil); err != nil {
+		return err
 	}
 	if users := d.usersOfTier(id); len(users) > 0 {
 		return Conflict("", "tier %q (%s) is in use by %s", id, t.Name, strings.Join(users, " and by "))

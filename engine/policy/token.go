@@ -47,15 +47,6 @@ func (t *Token) Redacted() *Token {
 	return &shown
 }
 
-// hash returns the bytes of SHA256, or "" if it is not a hash.
-func (t *Token) hash() string {
-	raw, err := hex.DecodeString(t.SHA256)
-	if err != nil || len(raw) != sha256.Size {
-		return ""
-	}
-	return string(raw)
-}
-
 // PutToken creates or replaces a token. Its SHA256 comes from NewSecret, or from the app that issued it.
 func (d *Draft) PutToken(t Token) (*Token, error) {
 	before, exists := d.Token(t.ID)
@@ -85,19 +76,21 @@ func (d *Draft) PutToken(t Token) (*Token, error) {
 		v.fail("expires", "is in the past, so the token would never work")
 	}
 	t.SHA256 = strings.ToLower(t.SHA256)
-	if t.hash() == "" {
+	hash, err := hex.DecodeString(t.SHA256)
+	if err != nil || len(hash) != sha256.Size {
 		v.fail("sha256", "must be 64 hexadecimal digits")
 	}
 	if err := v.err(); err != nil {
 		return nil, err
 	}
-	if other, taken := d.hashes.Get(t.hash()); taken && other.ID != t.ID {
+	if other, taken := d.hashes.get([sha256.Size]byte(hash)); taken && other.ID != t.ID {
 		return nil, Conflict("sha256", "that secret is already token %s of %s", other.ID, other.Owner())
 	}
 	if exists {
-		d.dropToken(before)
+		d.unindexToken(before)
 	}
-	d.addToken(&t)
+	d.tokens.Set(&t)
+	d.hashes.add(hashKey(t.SHA256), &t)
 	record(d, KindToken, t.ID, before, &t)
 	return &t, nil
 }
@@ -112,13 +105,12 @@ func (d *Draft) DeleteToken(id string) error {
 	return nil
 }
 
-func (d *Draft) addToken(t *Token) {
-	d.tokens.Set(t.ID, t)
-	d.hashes.Set(t.hash(), t)
+func (d *Draft) dropToken(t *Token) {
+	d.unindexToken(t)
+	record(d, KindToken, t.ID, t, nil)
 }
 
-func (d *Draft) dropToken(t *Token) {
-	d.tokens.Delete(t.ID)
-	d.hashes.Delete(t.hash())
-	record(d, KindToken, t.ID, t, nil)
+func (d *Draft) unindexToken(t *Token) {
+	d.tokens.Delete(t)
+	d.hashes.remove(t)
 }

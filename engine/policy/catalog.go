@@ -1,0 +1,123 @@
+package policy
+
+import (
+	"iter"
+	"net/netip"
+
+	"github.com/tidwall/btree"
+)
+
+// catalog is the part of a Policy that a Draft can read too. The trees are
+// copied on write, so an edit costs the same however large they are.
+type catalog struct {
+	settings  *Settings
+	trusted   prefixSet
+	tiers     btree.Map[string, *Tier]
+	customers btree.Map[string, *Customer]
+	deleted   btree.Set[string] // of packed customers
+	// There may be millions of bindings and tokens, so these trees hold no keys beside them.
+	bindings btree.BTreeG[*Binding] // by id
+	owned    btree.BTreeG[ownedBinding]
+	prefixes prefixIndex
+	tokens   btree.BTreeG[*Token] // by id
+	hashes   hashIndex
+	rules    []*Rule
+}
+
+func newCatalog() catalog {
+	options := btree.Options{NoLocks: true}
+	return catalog{
+		bindings: *btree.NewBTreeGOptions(func(a, b *Binding) bool { return a.ID < b.ID }, options),
+		owned:    *btree.NewBTreeGOptions(ownedBinding.less, options),
+		tokens:   *btree.NewBTreeGOptions(func(a, b *Token) bool { return a.ID < b.ID }, options),
+	}
+}
+
+// detach makes writes to the trees copy the nodes that they share. Copy writes to its
+// receiver, so this is called on a draft's own catalog, never on a published one.
+func (c *catalog) detach() {
+	c.tiers, c.customers, c.deleted = *c.tiers.Copy(), *c.customers.Copy(), *c.deleted.Copy()
+	c.bindings, c.owned, c.tokens = *c.bindings.Copy(), *c.owned.Copy(), *c.tokens.Copy()
+	c.hashes = hashIndex{*c.hashes.byKey.Copy(), *c.hashes.overflow.Copy()}
+}
+
+// Settings returns the settings.
+func (c *catalog) Settings() *Settings { return c.settings }
+
+// Tier looks a tier up by id.
+func (c *catalog) Tier(id string) (*Tier, bool) { return c.tiers.Get(id) }
+
+// Tiers yields the tiers by id.
+func (c *catalog) Tiers() iter.Seq[*Tier] { return values(&c.tiers) }
+
+// Customer looks a customer up by id.
+func (c *catalog) Customer(id string) (*Customer, bool) { return c.customers.Get(id) }
+
+// Customers yields the customers by id.
+func (c *catalog) Customers() iter.Seq[*Customer] { return values(&c.customers) }
+
+// Binding looks a binding up by id.
+func (c *catalog) Binding(id string) (*Binding, bool) { return c.bindings.Get(&Binding{ID: id}) }
+
+// Bindings yields the bindings by customer, then by address.
+func (c *catalog) Bindings() iter.Seq[*Binding] {
+	return func(yield func(*Binding) bool) {
+		c.owned.Scan(func(o ownedBinding) bool { return yield(o.binding) })
+	}
+}
+
+// BindingsOf yields one customer's bindings by address.
+func (c *catalog) BindingsOf(customer string) iter.Seq[*Binding] {
+	return func(yield func(*Binding) bool) {
+		c.owned.Ascend(ownedBinding{binding: &Binding{Customer: customer}}, func(o ownedBinding) bool {
+			return o.binding.Customer == customer && yield(o.binding)
+		})
+	}
+}
+
+// BindingFor returns the binding of exactly that prefix.
+func (c *catalog) BindingFor(prefix netip.Prefix) (*Binding, bool) { return c.prefixes.Get(prefix) }
+
+// BindingOver returns the longest binding that holds all of prefix, which may be its own.
+func (c *catalog) BindingOver(prefix netip.Prefix) (*Binding, bool) {
+	return c.prefixes.LookupPrefix(prefix)
+}
+
+// Token looks a token up by id.
+func (c *catalog) Token(id string) (*Token, bool) { return c.tokens.Get(&Token{ID: id}) }
+
+// Tokens yields the tokens by id.
+func (c *catalog) Tokens() iter.Seq[*Token] { return c.tokens.Scan }
+
+// Rule looks a rule up by id.
+func (c *catalog) Rule(id string) (*Rule, bool) {
+	for _, r := range c.rules {
+		if r.ID == id {
+			return r, true
+		}
+	}
+	return nil, false
+}
+
+// Rules returns the rules by position, expired ones included.
+func (c *catalog) Rules() []*Rule { return c.rules }
+
+// Counts says how many objects of each kind a policy holds.
+type Counts struct {
+	Tiers     int `json:"tiers"`
+	Customers int `json:"customers"`
+	Bindings  int `json:"bindings"`
+	Tokens    int `json:"tokens"`
+	Rules     int `json:"rules"`
+}
+
+// Counts counts the objects.
+func (c *catalog) Counts() Counts {
+	return Counts{c.tiers.Len(), c.customers.Len(), c.bindings.Len(), c.tokens.Len(), len(c.rules)}
+}
+
+func values[V any](tree *btree.Map[string, V]) iter.Seq[V] {
+	return func(yield func(V) bool) {
+		tree.Scan(func(_ string, v V) bool { return yield(v) })
+	}
+}
