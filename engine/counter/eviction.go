@@ -6,90 +6,96 @@ const (
 	// sampleSize is small on purpose. If the least used entry of all always went, it would be the newest,
 	// and a newcomer in a flood would never be remembered long enough to be limited.
 	sampleSize = 5
-	// searchLimit bounds the work of finding a sample among entries that may not go.
-	searchLimit = 128
+	// These bound the work of finding a sample among entries that are at their limits, and among those that
+	// are not even looked at.
+	maxExamined = 128
+	maxSkipped  = 2048
 )
 
 // sample is the search for one entry to evict.
 type sample struct {
-	seen, candidates int
+	onlyKeyed                     bool
+	examined, skipped, candidates int
 
 	// The least used candidate.
-	shard int
+	shard *shard
 	kind  Kind
 	key   uint64
 	share float64
 }
 
-// makeRoom evicts n entries, and says whether it could. Starting from the newcomer's shard keeps shards even.
-func (t *Table) makeRoom(now int64, n, firstShard int) bool {
-	for n > 0 {
-		var found sample
+// evict drops one entry, and says whether it could. Starting from the newcomer's shard keeps shards even.
+func (t *Table) evict(now int64, firstShard int, onlyKeyed bool) bool {
+	for {
+		found := sample{onlyKeyed: onlyKeyed}
 		for i := 0; i < Shards && !found.done(); i++ {
-			index := (firstShard + i) % Shards
-			s := &t.shards[index]
+			s := &t.shards[(firstShard+i)%Shards]
 			s.lock(now)
-			found.search(s, index)
+			found.search(s)
 			s.mu.Unlock()
 		}
 		if found.candidates == 0 {
 			return false
 		}
-		// It was unlocked in between, and may have reached its limit.
-		if t.remove(found.shard, found.kind, found.key, func(s *shard) bool { return s.share(found.kind, found.key) < 1 }) {
-			t.evicted.Add(1)
-			n--
+		if t.evictFound(&found) {
+			return true
 		}
 	}
+}
+
+// evictFound looks again: the shard was unlocked in between, so the entry may have gone or reached its limit.
+func (t *Table) evictFound(found *sample) bool {
+	s, algorithm := found.shard, algorithms[found.kind]
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !algorithm.entries(s).Has(found.key) || algorithm.share(s, found.key) >= 1 {
+		return false
+	}
+	t.delete(s, found.kind, found.key)
+	t.evicted.Add(1)
 	return true
 }
 
 func (found *sample) done() bool {
-	return found.candidates >= sampleSize || found.seen >= searchLimit
+	return found.candidates >= sampleSize || found.examined >= maxExamined || found.skipped >= maxSkipped
 }
 
-func (found *sample) search(s *shard, index int) {
-	windows, buckets := s.windows.Len(), s.buckets.Len()
-	if windows+buckets == 0 {
+// search looks at each kind first in proportion to its numbers.
+func (found *sample) search(s *shard) {
+	var sizes [kinds]int
+	total := 0
+	for kind := range kinds {
+		sizes[kind] = algorithms[kind].entries(s).Len()
+		total += sizes[kind]
+	}
+	if total == 0 {
 		return
 	}
-	// Each kind is looked at first in proportion to its numbers.
-	if rand.IntN(windows+buckets) < windows {
-		searchIn(found, s, index, Window, &s.windows)
-		searchIn(found, s, index, Bucket, &s.buckets)
-	} else {
-		searchIn(found, s, index, Bucket, &s.buckets)
-		searchIn(found, s, index, Window, &s.windows)
+	var first Kind
+	for n := rand.IntN(total); n >= sizes[first]; first++ {
+		n -= sizes[first]
+	}
+	for i := range kinds {
+		kind := (first + i) % kinds
+		found.searchKind(s, kind, sizes[kind])
 	}
 }
 
-func searchIn[V any](found *sample, s *shard, index int, kind Kind, entries *Flat[uint64, V]) {
-	for key := range entries.From(rand.Uint64()) {
-		if found.done() {
-			return
-		}
-		if key&pinnedBit != 0 {
+func (found *sample) searchKind(s *shard, kind Kind, size int) {
+	algorithm, key := algorithms[kind], rand.Uint64()
+	// One kind may be all pinned, and must not use up the search.
+	for left := min(size, maxExamined); left > 0 && !found.done(); left-- {
+		if key = algorithm.entries(s).After(key); key&pinnedBit != 0 || found.onlyKeyed && key&keyedBit == 0 {
+			found.skipped++
 			continue
 		}
-		found.seen++
-		share := s.share(kind, key)
+		found.examined++
+		share := algorithm.share(s, key)
 		if share >= 1 {
 			continue
 		}
 		if found.candidates++; found.candidates == 1 || share < found.share {
-			found.shard, found.kind, found.key, found.share = index, kind, key, share
+			found.shard, found.kind, found.key, found.share = s, kind, key, share
 		}
 	}
-}
-
-// share is the part of its limit that an entry has used: 1 or more if it is at it, or is not there.
-func (s *shard) share(kind Kind, key uint64) float64 {
-	if kind == Window {
-		if e := s.windows.Get(key); e != nil {
-			return float64(s.windowUse(e)) / float64(max(e.count, 1))
-		}
-	} else if level := s.buckets.Get(key); level != nil {
-		return float64(s.bucketUse(*level)) / float64(max(level.Burst, 1))
-	}
-	return 1
 }

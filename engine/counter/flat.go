@@ -36,6 +36,21 @@ func (f *Flat[K, V]) Get(key K) *V {
 	return nil
 }
 
+// Has says whether a key is there.
+func (f *Flat[K, V]) Has(key K) bool { return f.Get(key) != nil }
+
+// After gives the next key above one that need not be there, wrapping round. The table must not be empty.
+func (f *Flat[K, V]) After(key K) K {
+	for at := f.home(key); ; at++ {
+		if at == len(f.slots) {
+			at, key = 0, 0
+		}
+		if f.slots[at].key > key {
+			return f.slots[at].key
+		}
+	}
+}
+
 // Put finds a key's value, adding a zero one if there is none. To add many keys in order, Reserve first.
 func (f *Flat[K, V]) Put(key K) (value *V, added bool) {
 	if value = f.Get(key); value != nil {

@@ -25,6 +25,32 @@ func (e *windowEntry) hitCount() int { return int(e.shape & (1<<hitBits - 1)) }
 
 func (e *windowEntry) used() int64 { return int64(e.head[0].Count) }
 
+// windowSet is a shard's windows, with their hits.
+type windowSet struct {
+	Flat[uint64, windowEntry]
+	hits hitStore
+}
+
+// under finds or adds an entry, and notes the limit that it now meets.
+func (w *windowSet) under(key uint64, window limit.Window) (e *windowEntry, added bool) {
+	if e, added = w.Put(key); added {
+		e.shape = uint32(window.Seconds) << hitBits
+	}
+	e.count = uint32(window.Count)
+	return e, added
+}
+
+// Delete removes a window that is there, and its hits.
+func (w *windowSet) Delete(key uint64) {
+	w.hits.release(w.Get(key))
+	w.Flat.Delete(key)
+}
+
+func (w *windowSet) use(e *windowEntry, now int64) int64 {
+	_, used := limit.Forget(w.hits.of(e), e.used(), e.window().Tick(now))
+	return used
+}
+
 // hitStore holds the hits of windows that have more than one, in cells of 4, 8, 16, 32 or 64.
 type hitStore struct {
 	hits []limit.Hit
@@ -52,12 +78,7 @@ func (s *hitStore) add(e *windowEntry, tick, cost int64) {
 		return
 	}
 	var buffer [limit.MaxHits]limit.Hit
-	next := append(buffer[:0], live...)
-	if len(next) == 0 || next[len(next)-1].Tick != uint32(tick) {
-		next = append(next, limit.Hit{Tick: uint32(tick)})
-	}
-	next[len(next)-1].Count += uint32(cost)
-	s.set(e, next, used+cost)
+	s.set(e, limit.Add(append(buffer[:0], live...), cost, tick), used+cost)
 }
 
 // set replaces an entry's hits with a list of one or more that lies outside the store.

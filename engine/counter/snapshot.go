@@ -1,144 +1,148 @@
 package counter
 
 import (
-	"encoding/binary"
 	"errors"
-
-	"github.com/limiterd/limiterd/engine/limit"
+	"fmt"
 )
 
-// A shard's snapshot is little-endian 64-bit words: the shard's time; the numbers of windows, buckets and
-// valves; then the entries of each in key order. Two 32-bit fields share a word, the first in its low half.
+// A snapshot is little-endian 64-bit words. Two 32-bit fields share a word, the first in its low half.
 //
-//	window: key, count|shape, then tick|count for each hit
-//	bucket: key, at, carry, used|burst, tokens|seconds
-//	valve:  key, at, drained, until, tokens|seconds
+// A shard's is: versionMark with the version; the shard's time; the number of entries of each kind; then the entries
+// of each kind in key order, as its own file describes. Version 1 has no first word, and only the first three kinds.
+//
+// That of the tickets is: versionMark with the version; for each entry its serial, when it lapses, when it expires,
+// its slot's key, and issuer|slot's shard; then 0.
+const (
+	// SnapshotVersion is the version that Snapshot writes.
+	SnapshotVersion = 2
+	// versionMark is a negative time, which version 1 cannot start with.
+	versionMark = 0xffff_ffff << 32
 
-// ErrDamaged reports a snapshot that no Table wrote.
-var ErrDamaged = errors.New("the snapshot of limit state is damaged")
+	// Parts is the number of pieces in which a table is swept and saved: its shards, then its tickets.
+	Parts      = Shards + 1
+	ticketPart = Shards
+)
 
-// Changes is a number that grows with every change to a shard.
-func (t *Table) Changes(index int) uint64 {
-	s := &t.shards[index]
+var (
+	// ErrDamaged reports a snapshot that no Table wrote.
+	ErrDamaged = errors.New("the snapshot of limit state is damaged")
+	// ErrUnknownVersion reports a snapshot that a later release wrote.
+	ErrUnknownVersion = errors.New("the snapshot of limit state is of a later release")
+)
+
+// CheckVersion refuses a version of snapshots that this release cannot read.
+func CheckVersion(version uint64) error {
+	if version > SnapshotVersion {
+		return fmt.Errorf("%w: it has version %d, and this one reads up to %d", ErrUnknownVersion, version, SnapshotVersion)
+	}
+	return nil
+}
+
+// Changes is a number that grows with every change to a part.
+func (t *Table) Changes(part int) uint64 {
+	if part == ticketPart {
+		t.tickets.mu.Lock()
+		defer t.tickets.mu.Unlock()
+		return t.tickets.changes
+	}
+	s := &t.shards[part]
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.changes
 }
 
-// Snapshot appends one shard to dst, and gives its Changes at that moment.
-func (t *Table) Snapshot(dst []byte, index int) (_ []byte, changes uint64) {
-	s := &t.shards[index]
+// Snapshot appends one part to dst, and gives a value of its Changes that the snapshot is at least as new as.
+func (t *Table) Snapshot(dst []byte, part int) (_ []byte, changes uint64) {
+	dst = appendWords(dst, versionMark|SnapshotVersion)
+	if part == ticketPart {
+		changes = t.Changes(part)
+		return t.tickets.write(dst), changes
+	}
+	s := &t.shards[part]
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	dst = appendWords(dst, uint64(s.now), uint64(s.windows.Len()), uint64(s.buckets.Len()), uint64(s.valves.Len()))
-	for key, e := range s.windows.All() {
-		dst = appendWords(dst, key, join(e.count, e.shape))
-		for _, hit := range s.hits.of(e) {
-			dst = binary.LittleEndian.AppendUint64(dst, join(hit.Tick, hit.Count))
-		}
+	dst = appendWords(dst, uint64(s.now))
+	for _, algorithm := range algorithms {
+		dst = appendWords(dst, uint64(algorithm.entries(s).Len()))
 	}
-	for key, l := range s.buckets.All() {
-		dst = appendWords(dst, key, uint64(l.At), l.Carry, join(l.Used, l.Burst), join(l.Rate.Tokens, l.Rate.Seconds))
-	}
-	for key, p := range s.valves.All() {
-		dst = appendWords(dst, key, uint64(p.At), p.Drained, uint64(p.Until), join(p.Threshold.Tokens, p.Threshold.Seconds))
+	for _, algorithm := range algorithms {
+		dst = algorithm.write(dst, s)
 	}
 	return dst, s.changes
 }
 
-// Restore fills an empty shard from its snapshot. A damaged one leaves it empty.
-func (t *Table) Restore(index int, snapshot []byte) error {
-	in := words{rest: snapshot}
-	var loaded shard
-	loaded.now = int64(in.next())
-	windows, buckets, valves := in.next(), in.next(), in.next()
-	readEntries(&in, &loaded.windows, windows, func(e *windowEntry) bool { return in.window(e, &loaded.hits) })
-	readEntries(&in, &loaded.buckets, buckets, func(l *limit.Level) bool {
-		l.At, l.Carry = int64(in.next()), in.next()
-		l.Used, l.Burst = split(in.next())
-		l.Rate = in.rate()
-		return l.Used <= l.Burst && l.At >= 0 && l.Carry < uint64(l.Rate.Seconds)*limit.Second
-	})
-	readEntries(&in, &loaded.valves, valves, func(p *limit.Pressure) bool {
-		p.At, p.Drained, p.Until, p.Threshold = int64(in.next()), in.next(), int64(in.next()), in.rate()
-		return p.At >= 0 && p.Drained <= uint64(p.Threshold.Tokens)*limit.ValveDepth
-	})
-	if in.damaged || len(in.rest) > 0 || loaded.now < 0 {
+// Restore fills an empty part from its snapshot. After an error it is still empty.
+func (t *Table) Restore(part int, snapshot []byte) error {
+	in := &words{rest: snapshot, version: 1}
+	if ahead := *in; ahead.next()&versionMark == versionMark {
+		in.version = in.next() &^ versionMark
+		in.damaged = in.version < 2
+	}
+	if err := CheckVersion(in.version); err != nil {
+		return err
+	}
+	if part == ticketPart {
+		return t.restoreTickets(in)
+	}
+	return t.restoreShard(&t.shards[part], in)
+}
+
+func (t *Table) restoreShard(s *shard, in *words) error {
+	loaded := &shard{now: int64(in.next())}
+	var sizes [kinds]uint64
+	for kind := range kinds {
+		if in.version > 1 || kind <= Valve {
+			sizes[kind] = in.next()
+		}
+	}
+	for kind, n := range sizes {
+		algorithms[kind].read(in, loaded, n)
+	}
+	if !in.whole() || loaded.now < 0 {
 		return ErrDamaged
 	}
-	s := &t.shards[index]
 	s.lock(loaded.now)
 	defer s.mu.Unlock()
-	s.windows, s.buckets, s.valves, s.hits = loaded.windows, loaded.buckets, loaded.valves, loaded.hits
-	t.entries.Add(int64(s.len()))
+	s.shardState = loaded.shardState
+	for kind := range kinds {
+		eachKey(algorithms[kind].entries(s), func(key uint64) { t.count(kind, key, 1) })
+	}
 	return nil
 }
 
-func readEntries[V any](in *words, entries *Flat[uint64, V], n uint64, read func(*V) bool) {
-	if in.damaged = in.damaged || n > uint64(len(in.rest))/24; in.damaged {
-		return
-	}
-	entries.Reserve(int(n))
-	for last := uint64(0); n > 0 && !in.damaged; n-- {
-		key := in.next()
-		if key <= last {
-			in.damaged = true
-			return
+// write lets go of the lock now and then, so that checks do not wait for a long list.
+func (ts *tickets) write(dst []byte) []byte {
+	const atOnce = 4096
+	for next, more := uint64(0), true; more; {
+		ts.mu.Lock()
+		at := ts.search(next)
+		for end := at + atOnce; at < len(ts.list) && (at < end || ts.list[at].serial < next); at++ {
+			e := &ts.list[at]
+			if next = e.serial + 1; !e.ended {
+				dst = appendWords(dst, e.serial, uint64(e.lapses), uint64(e.expires), e.slotKey, join(e.issuer, uint32(e.slotShard)))
+			}
 		}
-		value, _ := entries.Put(key)
-		if last = key; !read(value) {
-			in.damaged = true
-		}
+		more = at < len(ts.list)
+		ts.mu.Unlock()
 	}
+	return appendWords(dst, 0)
 }
 
-// words reads a snapshot. Past the end it gives zeros, and is damaged.
-type words struct {
-	rest    []byte
-	damaged bool
-	hits    [limit.MaxHits]limit.Hit
-}
-
-func (in *words) next() uint64 {
-	if len(in.rest) < 8 {
-		in.damaged = true
-		return 0
+func (t *Table) restoreTickets(in *words) error {
+	var list []ticketEntry
+	for last, serial := uint64(0), in.next(); serial != 0; last, serial = serial, in.next() {
+		e := ticketEntry{serial: serial, lapses: int64(in.next()), expires: int64(in.next()), slotKey: in.next()}
+		issuer, shard := split(in.next())
+		e.issuer, e.slotShard = issuer, uint16(shard)
+		in.damaged = in.damaged || serial < last || serial+1 == 0 || shard >= Shards
+		list = append(list, e)
 	}
-	word := binary.LittleEndian.Uint64(in.rest)
-	in.rest = in.rest[8:]
-	return word
-}
-
-func (in *words) rate() (r limit.Rate) {
-	r.Tokens, r.Seconds = split(in.next())
-	in.damaged = in.damaged || r.Seconds == 0
-	return r
-}
-
-func (in *words) window(e *windowEntry, store *hitStore) bool {
-	e.count, e.shape = split(in.next())
-	n := e.hitCount()
-	if n < 1 || n > limit.MaxHits || e.window().Seconds == 0 {
-		return false
+	if !in.whole() || in.version < 2 {
+		return ErrDamaged
 	}
-	e.shape -= uint32(n)
-	var used int64
-	for i := range n {
-		hit := &in.hits[i]
-		hit.Tick, hit.Count = split(in.next())
-		used += int64(hit.Count)
-	}
-	store.set(e, in.hits[:n], used)
-	return used <= limit.MaxCount
+	t.tickets.mu.Lock()
+	defer t.tickets.mu.Unlock()
+	t.tickets.list = list
+	t.entries.Add(int64(len(list)))
+	return nil
 }
-
-func appendWords(dst []byte, words ...uint64) []byte {
-	for _, word := range words {
-		dst = binary.LittleEndian.AppendUint64(dst, word)
-	}
-	return dst
-}
-
-func join(low, high uint32) uint64 { return uint64(low) | uint64(high)<<32 }
-
-func split(word uint64) (low, high uint32) { return uint32(word), uint32(word >> 32) }

@@ -10,9 +10,7 @@ import (
 )
 
 // Shards is the number of separately locked parts of a Table.
-const Shards = 1 << shardBits
-
-const shardBits = 10
+const Shards = 1 << 10
 
 // Seed is the secret of a Table's hash. A snapshot is good only with the seed that it was taken under.
 type Seed [4]uint64
@@ -22,36 +20,32 @@ func NewSeed() Seed {
 	return Seed{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}
 }
 
-// Table is Counters in memory. An entry is one limit of one caller, known by 73 bits of a seeded hash.
+// Table is Counters in memory. An entry is one limit of one caller, known by 72 bits of a seeded hash.
 // Its clock never runs backwards: an earlier time than one that a shard has seen counts as that one.
 type Table struct {
-	shards   [Shards]shard // first, where they are aligned to cache lines
-	seed     Seed
-	capacity int64
+	shards    [Shards]shard // first, where they are aligned to cache lines
+	seed      Seed
+	capacity  int64
+	slowdowns atomic.Pointer[[]slowdown]
 
-	_       [64]byte // what follows is written, and what goes before only read
-	entries atomic.Int64
-	evicted atomic.Int64
+	_ [64]byte // what follows is written often, and what goes before is mostly read
+	occupancy
+	tickets tickets
 }
 
 // NewTable makes a table that evicts once it has capacity entries.
 func NewTable(capacity int, seed Seed) *Table {
-	return &Table{seed: seed, capacity: int64(capacity)}
+	t := &Table{seed: seed, capacity: int64(capacity)}
+	t.slowdowns.Store(new([]slowdown))
+	return t
 }
-
-// Len counts the entries.
-func (t *Table) Len() int { return int(t.entries.Load()) }
-
-// Evicted counts the entries that have gone to make room.
-func (t *Table) Evicted() int64 { return t.evicted.Load() }
 
 // Charge implements Counters.
 func (t *Table) Charge(now int64, requests []Request) {
 	for some := range slices.Chunk(requests, WarmBatch) {
 		for i := range some {
 			for j := range some[i].Charges {
-				c := &some[i].Charges[j]
-				c.work.shard, c.work.key = t.locate(c.Key, c.Limit)
+				t.locateCharge(some[i].Wall, &some[i].Charges[j])
 			}
 		}
 		if len(some) > 1 {
@@ -64,61 +58,58 @@ func (t *Table) Charge(now int64, requests []Request) {
 }
 
 func (t *Table) charge(now int64, r *Request) {
-	missing := t.attempt(now, r, false)
-	if missing == 0 {
-		return
+	// Two rounds, since a key may give way to its caller, and the caller to the allowance that newcomers share.
+	for round := 0; !t.attempt(now, r, round == 2); round++ {
+		t.findRoom(now, r)
 	}
-	if !t.makeRoom(now, missing, int(r.Charges[0].work.shard)) {
-		for i := range r.Charges {
-			if c := &r.Charges[i]; c.needsRoom() {
-				c.work.shard, c.work.key = t.locate(Key{}, c.Limit)
-			}
-		}
+	if r.Ticket.Lifetime > 0 && r.Allowed && !r.Peek {
+		t.remember(now, r)
 	}
-	t.attempt(now, r, true)
 }
 
 // attempt decides a request. If that takes more entries than there is room for, it changes nothing and
-// says how many, unless it is forced.
-func (t *Table) attempt(now int64, r *Request, force bool) (missing int) {
-	var buffer [8]uint16
+// says false, unless it is forced.
+func (t *Table) attempt(now int64, r *Request, force bool) (done bool) {
+	var buffer [16]uint16
 	locked := t.lock(now, r.Charges, buffer[:0])
-	holding, newcomers := false, 0
+	var needed demand
+	tripped := false
 	r.Allowed = true
 	for i := range r.Charges {
 		c := &r.Charges[i]
-		if c.Dormant = c.Limit.WhileTripped && !holding; c.Dormant {
+		if c.Dormant = c.Limit.WhileTripped && !tripped; c.Dormant {
 			c.Outcome, c.work.stored = limit.Outcome{}, false
 			continue
 		}
-		t.shards[c.work.shard].assess(c, r.Cost, !r.Peek)
-		holding = holding || c.Limit.Kind == Valve && (!c.Fits || c.Wait > 0)
+		s := &t.shards[c.work.shard]
+		c.At = s.now
+		algorithms[c.Limit.Kind].assess(s, r, c)
+		tripped = tripped || c.Limit.Kind == Valve && (!c.Fits || c.Wait > 0)
 		r.Allowed = r.Allowed && !c.Denies()
 		if c.needsRoom() {
-			newcomers++
+			needed = needed.plus(demandOf(c.work.key))
 		}
 	}
-	switch {
-	case r.Peek:
-	case newcomers > 0 && r.Allowed && !force && t.entries.Load()+int64(newcomers) > t.capacity:
-		missing = newcomers
-	default:
+	if done = r.Peek || force || !r.Allowed || t.hasRoom(needed); done && !r.Peek {
 		for i := range r.Charges {
-			if c := &r.Charges[i]; !c.Dormant && t.shards[c.work.shard].commit(c, r.Cost, r.Allowed) {
-				t.entries.Add(1)
+			c := &r.Charges[i]
+			if !c.Dormant && algorithms[c.Limit.Kind].commit(&t.shards[c.work.shard], r, c, r.Allowed && c.Spends()) {
+				t.count(c.Limit.Kind, c.work.key, 1)
 			}
 		}
 	}
 	for _, index := range locked {
 		t.shards[index].mu.Unlock()
 	}
-	return missing
+	return done
 }
 
 // lock takes the charges' shards in ascending order, so that two requests cannot wait for each other.
 func (t *Table) lock(now int64, charges []Charge, indexes []uint16) []uint16 {
 	for i := range charges {
-		indexes = append(indexes, charges[i].work.shard)
+		if index := charges[i].work.shard; i == 0 || index != charges[i-1].work.shard {
+			indexes = append(indexes, index)
+		}
 	}
 	if len(indexes) > 1 {
 		slices.Sort(indexes)
@@ -132,49 +123,66 @@ func (t *Table) lock(now int64, charges []Charge, indexes []uint16) []uint16 {
 
 // Reset implements Counters, and never fails.
 func (t *Table) Reset(r *Request) error {
-	for _, c := range r.Charges {
-		index, key := t.locate(c.Key, c.Limit)
-		t.remove(int(index), c.Limit.Kind, key, func(*shard) bool { return true })
+	for i := range r.Charges {
+		t.Mirror(0, r.Wall, &r.Charges[i], &Entry{Now: limit.Never})
 	}
 	return nil
 }
 
-// remove deletes an entry, if it is there and approve agrees under the shard's lock.
-func (t *Table) remove(index int, kind Kind, key uint64, approve func(*shard) bool) bool {
-	s := &t.shards[index]
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !approve(s) || !s.remove(kind, key) {
-		return false
+// Sweep drops what equals fresh state by now from one of the table's Parts, and frees its memory.
+func (t *Table) Sweep(now int64, part int) {
+	if part == ticketPart {
+		t.sweepTickets(now)
+		return
 	}
-	t.entries.Add(-1)
-	return true
-}
-
-// Sweep drops the entries of one shard that equal fresh state by now, and frees their memory.
-func (t *Table) Sweep(now int64, index int) {
-	s := &t.shards[index]
+	s := &t.shards[part]
 	s.lock(now)
 	defer s.mu.Unlock()
-	t.entries.Add(-int64(s.sweep()))
+	for kind := range kinds {
+		algorithms[kind].sweep(s, *t.slowdowns.Load(), func(key uint64) {
+			s.changes++
+			t.count(kind, key, -1)
+		})
+	}
+}
+
+// delete removes an entry that is there.
+func (t *Table) delete(s *shard, kind Kind, key uint64) {
+	algorithms[kind].entries(s).Delete(key)
+	s.changes++
+	t.count(kind, key, -1)
 }
 
 // ShardOf is the shard that holds all of a caller's state.
 func (t *Table) ShardOf(key Key) int {
-	index, _ := t.locate(key, &Limit{})
+	index, _ := t.locate(key, 0, false)
 	return int(index)
 }
 
-// An entry's key has its lowest bit set if it is pinned.
-const pinnedBit = 1
+// The lowest bits of an entry's key say how it may be evicted.
+const (
+	pinnedBit = 1
+	keyedBit  = 2
+)
+
+func (t *Table) locateCharge(wall int64, c *Charge) {
+	state := c.Limit.State
+	if c.Limit.Kind == Quota {
+		c.work.periodEnd = c.Limit.Quota.Period.End(wall)
+		state = c.Limit.stateUntil(c.work.periodEnd)
+	}
+	c.work.shard, c.work.key = t.locate(c.Key, state, c.Limit.Pinned)
+}
 
 // locate is part of the stored format.
-func (t *Table) locate(key Key, l *Limit) (index uint16, entryKey uint64) {
+func (t *Table) locate(key Key, state uint64, pinned bool) (index uint16, entryKey uint64) {
 	hi, lo := bits.Mul64(key.Hi^t.seed[0], key.Lo^t.seed[1])
 	hi, lo = hi^t.seed[2]^uint64(key.Tag), lo^t.seed[3]
-	entryKey = max(fold(hi^l.State, lo)&^pinnedBit, 2)
-	if l.Pinned || key == (Key{}) {
+	entryKey = max(fold(hi^state, lo)&^(pinnedBit|keyedBit), 4)
+	if pinned || key == (Key{}) {
 		entryKey |= pinnedBit
+	} else if key.Keyed() {
+		entryKey |= keyedBit
 	}
 	return uint16(fold(hi, lo) % Shards), entryKey
 }

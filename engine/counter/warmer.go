@@ -35,18 +35,27 @@ func (w *Warmer) Warm() {
 }
 
 // Expect adds the slots that a look-up of key is likely to read, without reading them.
-func (f *Flat[K, V]) Expect(key K, w *Warmer) {
+func (f *Flat[K, V]) Expect(key K, w *Warmer) { w.addRange(f.probe(key)) }
+
+// probe is the memory that a look-up of key is likely to read.
+func (f *Flat[K, V]) probe(key K) (start unsafe.Pointer, size uintptr) {
 	if f.used == 0 {
+		return nil, 0
+	}
+	const usualSlots = 4
+	home := f.home(key)
+	return unsafe.Pointer(&f.slots[home]), uintptr(min(usualSlots, len(f.slots)-home)) * unsafe.Sizeof(f.slots[0])
+}
+
+func (w *Warmer) addRange(start unsafe.Pointer, size uintptr) {
+	const cacheLine = 64
+	if size == 0 {
 		return
 	}
-	const cacheLine, usualProbe = 64, 4
-	size := unsafe.Sizeof(f.slots[0])
-	home := f.home(key)
-	probed := uintptr(min(usualProbe, len(f.slots)-home)) * size
-	for offset := uintptr(0); offset < probed; offset += cacheLine {
-		w.Add(unsafe.Add(unsafe.Pointer(&f.slots[home]), offset))
+	for offset := uintptr(0); offset < size; offset += cacheLine {
+		w.Add(unsafe.Add(start, offset))
 	}
-	w.Add(unsafe.Add(unsafe.Pointer(&f.slots[home]), probed-1))
+	w.Add(unsafe.Add(start, size-1))
 }
 
 // warm prepares for located requests: their shards, then their entries, then the hits that those point to.
@@ -60,14 +69,9 @@ func (t *Table) warm(requests []Request) {
 	w.Warm()
 	var sampled, spilled bool
 	t.visit(requests, func(s *shard, c *Charge) {
-		switch c.Limit.Kind {
-		case Window:
-			s.windows.Expect(c.work.key, &w)
-			if !sampled { // shards are much alike, and asking each would be a miss of its own
-				sampled, spilled = true, len(s.hits.hits) > 0
-			}
-		case Bucket:
-			s.buckets.Expect(c.work.key, &w)
+		w.addRange(algorithms[c.Limit.Kind].entries(s).probe(c.work.key))
+		if !sampled { // shards are much alike, and asking each would be a cache miss of its own
+			sampled, spilled = true, len(s.windows.hits.hits) > 0
 		}
 	})
 	if w.Warm(); !spilled {
@@ -75,7 +79,7 @@ func (t *Table) warm(requests []Request) {
 	}
 	t.visit(requests, func(s *shard, c *Charge) {
 		if e := s.windows.Get(c.work.key); e != nil && e.hitCount() > 1 {
-			hits := s.hits.of(e)
+			hits := s.windows.hits.of(e)
 			w.Add(unsafe.Pointer(&hits[0]))
 			w.Add(unsafe.Pointer(&hits[len(hits)-1]))
 		}

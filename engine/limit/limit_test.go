@@ -27,13 +27,13 @@ func TestRateOfFindsTheFractionThatWasMeant(t *testing.T) {
 	}
 }
 
-func take(b *Bucket, l *Level, cost, now int64) Outcome {
-	b.Settle(l, now)
+func take(b *Bucket, l *BucketState, cost, now int64) Outcome {
+	b.Advance(l, now)
 	return b.Assess(l, cost, true)
 }
 
 func TestAThirdOfATokenASecondAdmitsEveryThirdRequest(t *testing.T) {
-	bucket, level := Bucket{Rate: RateOf(1.0 / 3), Burst: 1}, Level{}
+	bucket, level := Bucket{Rate: RateOf(1.0 / 3), Burst: 1}, BucketState{}
 	for second := range int64(3_000_000) {
 		if got := take(&bucket, &level, 1, start+second*Second).Fits; got != (second%3 == 0) {
 			t.Fatalf("second %d: admitted %v", second, got)
@@ -42,7 +42,7 @@ func TestAThirdOfATokenASecondAdmitsEveryThirdRequest(t *testing.T) {
 }
 
 func TestAnEarlierStampRefillsNothing(t *testing.T) {
-	bucket, level := Bucket{Rate: RateOf(1), Burst: 5}, Level{}
+	bucket, level := Bucket{Rate: RateOf(1), Burst: 5}, BucketState{}
 	take(&bucket, &level, 5, start)
 	admitted := 0
 	for _, now := range []int64{start + Second, start, start + Second} {
@@ -66,10 +66,10 @@ func TestAnEditCountsFromItsOwnTime(t *testing.T) {
 		"a larger burst admits at once":  {Bucket{Rate: slow, Burst: 10}, Bucket{Rate: slow, Burst: 14}, 4},
 		"a smaller burst owes no more":   {Bucket{Rate: slow, Burst: 10}, Bucket{Rate: slow, Burst: 3}, 0},
 	} {
-		var level Level
+		var level BucketState
 		take(&c.before, &level, 10, start)
 		c.after.Since = start + Second
-		c.after.Settle(&level, c.after.Since)
+		c.after.Advance(&level, c.after.Since)
 		if got := c.after.Assess(&level, 1, false).Remaining; got != c.remaining {
 			t.Errorf("%s: %d remain, want %d", name, got, c.remaining)
 		}
@@ -108,7 +108,7 @@ func (k *tank) take(cost int64) bool {
 func TestBucketEqualsExactFractions(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		bucket := Bucket{Rate: drawRate(t), Burst: rapid.Int64Range(0, MaxCount).Draw(t, "burst")}
-		model, level, now := newTank(bucket.Rate, big.NewRat(bucket.Burst, 1)), Level{}, int64(start)
+		model, level, now := newTank(bucket.Rate, big.NewRat(bucket.Burst, 1)), BucketState{}, int64(start)
 		for range 100 {
 			elapsed, cost := rapid.Int64Range(0, 1e12).Draw(t, "elapsed"), rapid.Int64Range(1, min(bucket.Burst+1, 1e6)).Draw(t, "cost")
 			now, model = now+elapsed, model.after(elapsed)
@@ -132,7 +132,7 @@ func TestValveEqualsExactFractions(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		valve := Valve{Threshold: drawRate(t)}
 		model := newTank(valve.Threshold, big.NewRat(5*int64(valve.Threshold.Tokens), int64(valve.Threshold.Seconds)))
-		pressure, now, until := Pressure{}, int64(start), int64(0)
+		pressure, now, until := ValveState{}, int64(start), int64(0)
 		for range 100 {
 			elapsed, cost := rapid.Int64Range(0, 70*Second).Draw(t, "elapsed"), rapid.Int64Range(1, 1e6).Draw(t, "cost")
 			now, model = now+elapsed, model.after(elapsed)

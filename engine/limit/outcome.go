@@ -1,5 +1,6 @@
-// Package limit holds the three algorithms: the rolling window, the token bucket and the safety valve.
-// They are pure and use integers only. Every instant and wait is in microseconds, and is passed in.
+// Package limit holds the algorithms: the rolling window, the token bucket, the safety valve, the calendar quota and
+// the cap on concurrency. They are pure and use integers only. Every instant and wait is in microseconds,
+// and is passed in.
 package limit
 
 import "math"
@@ -11,10 +12,14 @@ const (
 	Never = math.MaxInt64
 	// MaxCount is the largest burst, and the largest limit of a window.
 	MaxCount = 1_000_000_000
+	// MaxUse is where the use of a window or a bucket stops growing, debt included. It fits in 32 bits.
+	MaxUse = 4_000_000_000
 )
 
 // Outcome is one limit's verdict on one request.
 type Outcome struct {
+	// Used is what has been used, which debt can take past the limit. A valve has none.
+	Used int64
 	// Remaining is what is left, never below 0.
 	Remaining int64
 	// Wait is the time until the cost fits if it does not. If it does, it is the time until Remaining

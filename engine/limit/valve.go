@@ -13,8 +13,8 @@ type Valve struct {
 	Threshold Rate
 }
 
-// Pressure is a valve's state. The zero Pressure is a closed valve with a full bucket.
-type Pressure struct {
+// ValveState is a valve's state. The zero ValveState is a closed valve with a full bucket.
+type ValveState struct {
 	At        int64
 	Drained   uint64 // grains missing from the bucket
 	Until     int64  // tripped before this instant
@@ -22,7 +22,7 @@ type Pressure struct {
 }
 
 // Offer judges a cost: it fits unless it overruns the bucket. With spend it drains the bucket, and may trip the valve.
-func (v Valve) Offer(p *Pressure, cost int64, spend bool, now int64) Outcome {
+func (v Valve) Offer(p *ValveState, cost int64, spend bool, now int64) Outcome {
 	now = max(now, p.At)
 	depth, token := uint64(v.Threshold.Tokens)*ValveDepth, v.Threshold.grainsPerToken()
 	drained := p.Drained - min(p.Drained, uint64(min(now-p.At, ValveDepth))*uint64(p.Threshold.Tokens))
@@ -50,7 +50,7 @@ func (v Valve) Holds(cost int64) bool {
 	return uint64(cost) <= uint64(v.Threshold.Tokens)*ValveDepth/v.Threshold.grainsPerToken()
 }
 
-// Idle says whether the pressure has come back to the zero Pressure by now.
-func (p *Pressure) Idle(now int64) bool {
+// Idle says whether the state has come back to the zero ValveState by now.
+func (p *ValveState) Idle(now int64) bool {
 	return now >= p.Until && now >= p.At+ValveDepth
 }

@@ -1,5 +1,7 @@
 package limit
 
+import "slices"
+
 const (
 	ticksPerWindow = 60
 	// MaxHits is the most ticks that a window remembers at once.
@@ -39,11 +41,11 @@ func Forget(hits []Hit, used, tick int64) (live []Hit, stillUsed int64) {
 func (w Window) Assess(live []Hit, used, cost int64, spend bool, now, tick int64) Outcome {
 	left := w.Count - used
 	if cost > left {
-		return Outcome{Remaining: max(left, 0), Wait: w.waitToFree(live, cost-left, now, tick)}
+		return Outcome{Used: used, Remaining: max(left, 0), Wait: w.waitToFree(live, cost-left, now, tick)}
 	}
-	outcome := Outcome{Fits: true, Remaining: left}
+	outcome := Outcome{Fits: true, Used: used, Remaining: left}
 	if spend {
-		outcome.Remaining -= cost
+		outcome.Used, outcome.Remaining = used+cost, left-cost
 	}
 	if len(live) > 0 {
 		outcome.Wait = w.forgottenAt(tick-age(live[0], tick)) - now
@@ -51,6 +53,36 @@ func (w Window) Assess(live []Hit, used, cost int64, spend bool, now, tick int64
 		outcome.Wait = w.forgottenAt(tick) - now
 	}
 	return outcome
+}
+
+// Add counts an amount in tick, which is not before the newest hit.
+func Add(hits []Hit, amount, tick int64) []Hit {
+	if len(hits) == 0 || hits[len(hits)-1].Tick != uint32(tick) {
+		hits = append(hits, Hit{Tick: uint32(tick)})
+	}
+	hits[len(hits)-1].Count += uint32(amount)
+	return hits
+}
+
+// Refund takes up to an amount off the hit of one tick, if that is still there.
+func Refund(hits []Hit, amount, tick int64) []Hit {
+	i := slices.IndexFunc(hits, func(hit Hit) bool { return hit.Tick == uint32(tick) })
+	switch {
+	case i < 0:
+		return hits
+	case amount >= int64(hits[i].Count):
+		return slices.Delete(hits, i, i+1)
+	}
+	hits[i].Count -= uint32(amount)
+	return hits
+}
+
+// Sum adds up hits.
+func Sum(hits []Hit) (used int64) {
+	for _, hit := range hits {
+		used += int64(hit.Count)
+	}
+	return used
 }
 
 func (w Window) waitToFree(live []Hit, amount, now, tick int64) int64 {

@@ -115,7 +115,7 @@ func (s *Counters) foresee(now int64, r *counter.Request) bool {
 }
 
 func (s *Counters) learn(now int64, r *counter.Request, c *counter.Charge, e *counter.Entry) {
-	s.table.Mirror(now, c, e)
+	s.table.Mirror(now, r.Wall, c, e)
 	if c.Limit.Kind == counter.Valve {
 		s.valves.learn(now, c, e)
 	} else if c.Denies() && !r.Peek {

@@ -275,7 +275,7 @@ func FuzzAnswer(f *testing.F) {
 	f.Fuzz(func(t *testing.T, answer string) {
 		r, table := requestOf(1, 1, append(evaluation(1), hourly(1))...), counter.NewTable(10, counter.Seed{1, 2, 3, 4})
 		run := run{requests: []*counter.Request{&r}, answer: answer}
-		err := run.decode(epoch, func(now int64, _ *counter.Request, c *counter.Charge, e *counter.Entry) { table.Mirror(now, c, e) })
+		err := run.decode(epoch, func(now int64, _ *counter.Request, c *counter.Charge, e *counter.Entry) { table.Mirror(now, 0, c, e) })
 		if err == nil && len(answer) < 12 {
 			t.Error("a short answer was taken")
 		}

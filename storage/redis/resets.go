@@ -80,6 +80,6 @@ func (s *Counters) forget(states []sharedState) {
 	s.denials.cleared.Store(now)
 	for _, state := range states {
 		s.valves.forget(state.stateID)
-		s.table.Mirror(now, new(state.charge()), &counter.Entry{Now: now})
+		s.table.Mirror(now, 0, new(state.charge()), &counter.Entry{Now: now})
 	}
 }

@@ -115,9 +115,9 @@ func (a *answer) entry(l *counter.Limit, now int64) (e counter.Entry, dormant bo
 		}
 		e.Hits = append(e.Hits, limit.Hit{Tick: newest, Count: count})
 	case counter.Bucket:
-		e.Level = limit.Level{At: at, Carry: uint64(a.number()), Used: a.uint32(), Burst: a.uint32(), Rate: a.rate()}
+		e.Bucket = limit.BucketState{At: at, Carry: uint64(a.number()), Used: a.uint32(), Burst: a.uint32(), Rate: a.rate()}
 	case counter.Valve:
-		e.Pressure = limit.Pressure{At: at, Drained: uint64(a.number()), Until: at + a.number(), Threshold: a.rate()}
+		e.Valve = limit.ValveState{At: at, Drained: uint64(a.number()), Until: at + a.number(), Threshold: a.rate()}
 	}
 	return e, false
 }

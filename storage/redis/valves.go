@@ -37,7 +37,7 @@ type valves struct {
 type valve struct {
 	group            uint16
 	limit            *counter.Limit
-	pressure         limit.Pressure // Redis's last word, by this node's clock
+	pressure         limit.ValveState // Redis's last word, by this node's clock
 	unsent, underWay int64
 }
 
@@ -120,7 +120,7 @@ func (vs *valves) learn(now int64, c *counter.Charge, e *counter.Entry) {
 	vs.mu.Lock()
 	defer vs.mu.Unlock()
 	if v := vs.known[stateOf(c)]; v != nil {
-		v.pressure = e.Pressure
+		v.pressure = e.Valve
 		v.pressure.At += now - e.Now
 		v.pressure.Until += now - e.Now
 	}
@@ -130,7 +130,7 @@ func (vs *valves) forget(id stateID) {
 	vs.mu.Lock()
 	defer vs.mu.Unlock()
 	if v := vs.known[id]; v != nil {
-		v.pressure, v.unsent = limit.Pressure{}, 0
+		v.pressure, v.unsent = limit.ValveState{}, 0
 	}
 }
 
