@@ -39,6 +39,16 @@ func (s *Server) serveAdmins() {
 		updated, err := s.accounts.Update(actor(ctx), in.Name, auth.Edit{Role: in.Body.Role, Password: in.Body.Password, KeepSession: callerOf(ctx).session})
 		return &reply[auth.Account]{updated}, err
 	})
+	route(s, creating(operation(auth.Administer, "create-sign-in-link", "POST /admins/{name}/sign-in-link", "Make a link that signs an admin in once, with no password")),
+		func(ctx context.Context, in *AdminPath) (*reply[setupLink], error) {
+			path, err := s.signInPath(in.Name)
+			if err != nil {
+				return nil, err
+			}
+			// The way back in must work on a full disk too.
+			s.auditOrLog(ctx, "sign_in_link", auth.Kind, in.Name, nil)
+			return &reply[setupLink]{setupLink{path}}, nil
+		})
 	route(s, operation(auth.Administer, "delete-admin", "DELETE /admins/{name}", "Delete an admin"), func(ctx context.Context, in *AdminPath) (*none, error) {
 		return nil, s.accounts.Delete(actor(ctx), in.Name)
 	})

@@ -10,7 +10,11 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/limiterd/limiterd/admin/auth"
+	"github.com/limiterd/limiterd/engine/policy"
 )
+
+// backupKind names backups in the audit log.
+const backupKind policy.Kind = "backup"
 
 func (s *Server) serveBackup() {
 	// A backup holds the hashes of passwords and tokens.
@@ -21,14 +25,15 @@ func (s *Server) serveBackup() {
 	}}
 	route(s, op, func(ctx context.Context, _ *none) (*huma.StreamResponse, error) {
 		who := callerOf(ctx)
-		return &huma.StreamResponse{Body: func(huma.Context) { s.sendBackup(who.writer, who.request) }}, nil
+		return &huma.StreamResponse{Body: func(huma.Context) { s.sendBackup(ctx, who.writer, who.request) }}, nil
 	})
 }
 
-func (s *Server) sendBackup(w http.ResponseWriter, r *http.Request) {
+func (s *Server) sendBackup(ctx context.Context, w http.ResponseWriter, r *http.Request) {
 	started := false
 	err := s.database.Backup(r.Context(), func(content io.Reader, size int64) error {
 		started = true
+		s.auditOrLog(ctx, "download", backupKind, "", map[string]int64{"bytes": size})
 		w.Header().Set("Content-Type", "application/octet-stream")
 		w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
 		w.Header().Set("Content-Disposition", `attachment; filename="limiterd-`+s.now().UTC().Format("20060102T150405Z")+`.db"`)

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -29,9 +30,13 @@ const apiPrefix = "/api/v1"
 
 // Config is what a Server is made of. Every field is required, unless it says otherwise.
 type Config struct {
-	Policy   *policy.Store
-	Limits   Limits
-	Database Database
+	Policy    *policy.Store
+	Limits    Limits
+	Database  Database
+	Accounts  *auth.Registry
+	APITokens *auth.APITokens
+	// OIDC is nil unless single sign-on is on.
+	OIDC *auth.OIDC
 	// Ledger is nil on a follower, which keeps no usage.
 	Ledger *usage.Ledger
 	// Primary is nil unless this node is a follower. It names the place where changes are made.
@@ -65,7 +70,6 @@ type Limits interface {
 
 // Database is what the API stores besides the policy.
 type Database interface {
-	auth.Store
 	AppendAudit(entries ...policy.AuditEntry) error
 	ScanAudit(after uint64, newestFirst bool, visit func(policy.AuditEntry) bool) error
 	Backup(ctx context.Context, send func(content io.Reader, size int64) error) error
@@ -79,10 +83,17 @@ type Server struct {
 	limits   Limits
 	database Database
 	ledger   *usage.Ledger // nil on a follower
-	accounts *auth.Registry
 	now      func() time.Time
-	token    [sha256.Size]byte
 	log      zerolog.Logger
+
+	token     [sha256.Size]byte
+	accounts  *auth.Registry
+	apiTokens *auth.APITokens
+	oidc      *auth.OIDC // nil unless single sign-on is on
+	sessions  []sessionKeeper
+	// refusals is the log for what strangers can cause. It takes a few lines a minute.
+	refusals      zerolog.Logger
+	refusedTokens atomic.Uint64
 
 	router  *mux.Router
 	api     huma.API
@@ -93,16 +104,17 @@ type Server struct {
 }
 
 // New makes a server with all its routes.
-func New(c Config) (*Server, error) {
-	accounts, err := auth.Load(c.Database)
-	if err != nil {
-		return nil, err
-	}
+func New(c Config) *Server {
 	s := &Server{
-		policy: c.Policy, limits: c.Limits, database: c.Database, accounts: accounts,
-		token: sha256.Sum256([]byte(c.Token)), log: c.Log, now: c.Now,
+		policy: c.Policy, limits: c.Limits, database: c.Database,
+		accounts: c.Accounts, apiTokens: c.APITokens, oidc: c.OIDC, sessions: []sessionKeeper{c.Accounts},
+		refusals: c.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: time.Minute}),
+		token:    sha256.Sum256([]byte(c.Token)), log: c.Log, now: c.Now,
 		ledger: c.Ledger, primary: c.Primary, app: c.App, demo: c.Demo,
 		router: mux.NewRouter().SkipClean(true), // a redirect would turn a POST into a GET
+	}
+	if c.OIDC != nil {
+		s.sessions = append(s.sessions, c.OIDC)
 	}
 	s.router.NotFoundHandler = http.HandlerFunc(s.notRouted)
 	s.router.MethodNotAllowedHandler = answer.NewProblem(http.StatusMethodNotAllowed, "this path does not take that method; "+apiPrefix+"/openapi.json lists those that it does")
@@ -111,7 +123,9 @@ func New(c Config) (*Server, error) {
 	s.serveOpenAPI()
 	s.serveStatus(c.Version, c.Ready)
 	s.serveSessions()
+	s.serveSSO()
 	s.serveAdmins()
+	s.serveAPITokens()
 	s.serveSettings()
 	s.serveTiers()
 	s.serveCustomers()
@@ -131,7 +145,7 @@ func New(c Config) (*Server, error) {
 		s.serveOverview(c.Ledger)
 		s.serveForecast(c.Ledger)
 	}
-	return s, nil
+	return s
 }
 
 func newAPI(router *mux.Router, version string) huma.API {
@@ -143,7 +157,7 @@ func newAPI(router *mux.Router, version string) huma.API {
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[huma.ErrorModel](), reflect.TypeFor[answer.Problem]())
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
 		"token":   {Type: "http", Scheme: "bearer"},
-		"session": {Type: "apiKey", In: "cookie", Name: sessionCookie},
+		"session": {Type: "apiKey", In: "cookie", Name: sessionCookie, Description: "The cookie that POST /session sets. Its name starts with this"},
 	}
 	config.Security = []map[string][]string{{"token": {}}, {"session": {}}}
 	return humamux.New(router, config)
@@ -162,8 +176,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.router.ServeHTTP(w, r)
 }
 
+func isAPIPath(path string) bool { return strings.HasPrefix(strings.TrimLeft(path, "/")+"/", "api/") }
+
 func (s *Server) notRouted(w http.ResponseWriter, r *http.Request) {
-	if !strings.HasPrefix(strings.TrimLeft(r.URL.Path, "/")+"/", "api/") {
+	if !isAPIPath(r.URL.Path) {
 		s.app.ServeHTTP(w, r)
 		return
 	}

@@ -1,13 +1,16 @@
 package admin
 
 import (
+	"errors"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/gorilla/mux"
 
+	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/storage"
 )
@@ -18,11 +21,15 @@ func newServer(t *testing.T, primary func() string) *Server {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = db.Close() })
-	s, err := New(Config{Policy: policy.NewStore(policy.Default(), db), Database: db, Token: "token", Primary: primary, Now: time.Now})
-	if err != nil {
+	accounts, accountsErr := auth.Load(db.Admins(), time.Now, true)
+	apiTokens, tokensErr := auth.LoadAPITokens(db.APITokens(), time.Now)
+	if err := errors.Join(accountsErr, tokensErr); err != nil {
 		t.Fatal(err)
 	}
-	return s
+	return New(Config{
+		Policy: policy.NewStore(policy.Default(), db), Database: db, Token: "token", Accounts: accounts, APITokens: apiTokens,
+		Primary: primary, Now: time.Now,
+	})
 }
 
 // The binary's tests walk the OpenAPI document, which has only the routes that pass the guard.
@@ -69,6 +76,20 @@ func FuzzCursor(f *testing.F) {
 		}
 		if key, err := (PageQuery{Cursor: text}).after(); err == nil && cursorAt(key) != text {
 			t.Errorf("%q passed as %q", text, key)
+		}
+	})
+}
+
+func FuzzPathInApp(f *testing.F) {
+	for _, seed := range []string{"/customers/acme?tab=usage", "//example.com", `/\example.com`, "/\t/example.com", "https://example.com", "/x/../api/v1/backup", "/%2e/api"} {
+		f.Add(seed)
+	}
+	page, _ := url.Parse("https://limiterd.example/api/v1/sso/callback")
+	f.Fuzz(func(t *testing.T, target string) {
+		// This is how a browser reads an address.
+		read := strings.NewReplacer(`\`, "/", "\t", "", "\n", "", "\r", "").Replace(pathInApp(target))
+		if reached, err := page.Parse(read); err != nil || reached.Host != page.Host || isAPIPath(reached.Path) {
+			t.Errorf("%q leads to %v, %v", target, reached, err)
 		}
 	})
 }

@@ -39,7 +39,7 @@ func (db *DB) Backup(ctx context.Context, send func(content io.Reader, size int6
 		return cmp.Or(paced.writeErr, err) // bbolt keeps only the text of some causes
 	})
 	if err == nil {
-		_, err = inspection{}.run(paced, size)
+		_, err = inspectFile(paced, size, wholeFile)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot back up %s: %w", db.Path(), err)

@@ -2,11 +2,11 @@ package storage
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
-	"hash/crc32"
 
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/limiterd/limiterd/storage/inspect"
 )
 
 // errStop ends a scan early, and is not returned by it.
@@ -18,7 +18,7 @@ var errStop = errors.New("stop")
 type bucket struct {
 	raw  *bolt.Bucket // nil if it does not exist
 	err  error        // why it could not be created
-	seed uint32
+	seed inspect.Seed
 }
 
 func rootOf(tx *bolt.Tx) bucket { return bucket{raw: tx.Cursor().Bucket()} }
@@ -26,7 +26,7 @@ func rootOf(tx *bolt.Tx) bucket { return bucket{raw: tx.Cursor().Bucket()} }
 // in returns the bucket of that name inside b. A write transaction creates it;
 // in a read transaction a missing one is empty.
 func (b bucket) in(name string) bucket {
-	inner := bucket{err: b.err, seed: innerSeed(b.seed, []byte(name))}
+	inner := bucket{err: b.err, seed: b.seed.In([]byte(name))}
 	switch {
 	case b.raw == nil:
 	case b.raw.Writable():
@@ -50,8 +50,7 @@ func (b bucket) put(key, value []byte) error {
 	if b.raw == nil {
 		return b.err
 	}
-	record := append(make([]byte, 0, len(value)+crc32.Size), value...)
-	return b.raw.Put(key, binary.BigEndian.AppendUint32(record, checksum(b.seed, key, value)))
+	return b.raw.Put(key, b.seed.Seal(key, value))
 }
 
 // get returns nil for a missing key, and ErrDamaged for a record that fails its checksum.
@@ -63,7 +62,7 @@ func (b bucket) get(key []byte) ([]byte, error) {
 	if record == nil {
 		return nil, nil
 	}
-	return unseal(b.seed, key, record)
+	return b.seed.Unseal(key, record)
 }
 
 func (b bucket) delete(key []byte) error {
@@ -115,12 +114,12 @@ func (b bucket) checkSeek(target []byte) error {
 	back := c.Prev
 	if after == nil {
 		back = func() ([]byte, []byte) { return last(c) }
-	} else if _, err := unseal(b.seed, after, record); err != nil {
+	} else if _, err := b.seed.Unseal(after, record); err != nil {
 		return err
 	}
 	before, record := back()
 	if before != nil {
-		if _, err := unseal(b.seed, before, record); err != nil {
+		if _, err := b.seed.Unseal(before, record); err != nil {
 			return err
 		}
 	}
@@ -140,7 +139,7 @@ func last(c *bolt.Cursor) (key, record []byte) {
 
 func (b bucket) walk(key, record []byte, step func() ([]byte, []byte), from, to []byte, visit func(key, value []byte) error) error {
 	for ; key != nil; key, record = step() {
-		value, err := unseal(b.seed, key, record) // first, or a damaged key could end the walk early
+		value, err := b.seed.Unseal(key, record) // first, or a damaged key could end the walk early
 		if err != nil || bytes.Compare(key, from) < 0 || to != nil && bytes.Compare(key, to) >= 0 {
 			return err
 		}
@@ -151,20 +150,4 @@ func (b bucket) walk(key, record []byte, step func() ([]byte, []byte), from, to 
 		}
 	}
 	return nil
-}
-
-func innerSeed(seed uint32, name []byte) uint32 { return checksum(seed, name, []byte("/")) }
-
-func checksum(seed uint32, key, value []byte) uint32 {
-	table := crc32.MakeTable(crc32.Castagnoli) // built once by the standard library
-	return crc32.Update(crc32.Update(seed, table, key), table, value)
-}
-
-// unseal checks a record and returns its value.
-func unseal(seed uint32, key, record []byte) ([]byte, error) {
-	n := len(record) - crc32.Size
-	if n < 0 || binary.BigEndian.Uint32(record[n:]) != checksum(seed, key, record[:n]) {
-		return nil, damaged("record %.40q fails its checksum", key)
-	}
-	return record[:n:n], nil
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 
 	bolt "go.etcd.io/bbolt"
@@ -16,15 +17,18 @@ import (
 // FileName is the database's name in the data folder.
 const FileName = "limiterd.db"
 
-// startBudget is how many bytes of each top-level bucket Open checks, so that
-// years of history do not slow the start. The rest is checked as it is read.
+// startBudget is how many bytes of each bucket of history Open inspects, so that years of it do not slow the start.
+// The rest is inspected in the background, and writes wait for that.
 const startBudget = 64 << 20
 
 // DB is an open database. It is safe for concurrent use.
 type DB struct {
-	bolt       *bolt.DB
-	file       *os.File
-	created    bool
+	bolt         *bolt.DB
+	file         *os.File
+	created      bool
+	migratedFrom string
+	// inspected waits until the whole file has been inspected, and says what is wrong with it.
+	inspected  func() error
 	broken     atomic.Bool              // bbolt has panicked, and may still hold its locks
 	buckets    atomic.Pointer[[]string] // the top-level ones that are known to exist; none is ever deleted
 	backingUp  chan struct{}
@@ -33,30 +37,43 @@ type DB struct {
 
 // Open opens the database in dir, making the folder and the file if they are
 // missing. A file that is locked, damaged, empty or of a newer format is
-// refused by name, and left as found.
+// refused by name, and left as found. One of an older format is migrated.
 func Open(dir string) (*DB, error) {
 	path := filepath.Join(dir, FileName)
 	created, err := createIfMissing(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot create %s: %w", path, err)
 	}
-	db, _, err := openFile(path, os.O_RDWR, inspection{budget: startBudget})
+	db, report, err := openFile(path, os.O_RDWR, startBudget)
+	var kept string
+	if err == nil && report.Format < Format {
+		if err = db.Close(); err == nil {
+			kept, err = upgrade(path)
+		}
+		if err == nil {
+			db, _, err = openFile(path, os.O_RDWR, startBudget)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
-	db.created = created
+	db.created, db.migratedFrom = created, kept
 	// A file that was copied into place may be readable by all. Only its owner can change that.
 	_ = db.file.Chmod(0o600)
 	return db, nil
 }
 
 // openFile locks and inspects a file before bbolt sees it, since bbolt trusts its pages.
-func openFile(path string, flag int, how inspection) (*DB, Report, error) {
+func openFile(path string, flag int, historyBudget int64) (*DB, Report, error) {
 	file, err := lockFile(path, flag)
 	if err != nil {
 		return nil, Report{}, err
 	}
-	report, err := how.file(file)
+	var report Report
+	info, err := file.Stat()
+	if err == nil {
+		report, err = inspectFile(file, info.Size(), historyBudget)
+	}
 	if err != nil {
 		_ = file.Close()
 		return nil, Report{}, fmt.Errorf("%s: %w", path, err)
@@ -75,6 +92,13 @@ func openFile(path string, flag int, how inspection) (*DB, Report, error) {
 	}
 	raw.AllocSize = 0 // no slack at the end: the file's size is the data's
 	db := &DB{bolt: raw, file: file, backingUp: make(chan struct{}, 1)}
+	db.inspected = sync.OnceValue(func() (err error) {
+		if report.partial {
+			_, err = inspectFile(file, report.Bytes, wholeFile)
+		}
+		return err
+	})
+	go db.inspected() //nolint:errcheck // each write gets the result
 	if err := db.view(db.loadLastBackup); err != nil {
 		return nil, Report{}, errors.Join(err, db.Close())
 	}
@@ -121,6 +145,9 @@ func (db *DB) Path() string { return db.file.Name() }
 
 // Created reports whether Open found no database and made one.
 func (db *DB) Created() bool { return db.created }
+
+// MigratedFrom is the name under which Open kept a file of an older format, or "" if it did not migrate.
+func (db *DB) MigratedFrom() string { return db.migratedFrom }
 
 // Size is the file's size in bytes, or 0 once it is closed.
 func (db *DB) Size() int64 {

@@ -61,7 +61,7 @@ func fillPolicy(t testing.TB, store *policy.Store, bindings int) {
 	})
 	noError(t, err)
 	_, err = store.Update("ann", func(d *policy.Draft) error {
-		return errors.Join(d.DeleteCustomer("gone"), errorOf(d.PutRule(policy.Rule{Position: 1})))
+		return errors.Join(d.DeleteCustomer("gone"), errorOf(d.PutRule(policy.Rule{Position: 1, Last: true})))
 	})
 	noError(t, err)
 }
@@ -126,7 +126,7 @@ func TestPolicyComesBackWhole(t *testing.T) {
 func TestAuditPagesBothWays(t *testing.T) {
 	db, _ := openStore(t, t.TempDir())
 	noError(t, db.AppendAudit(make([]policy.AuditEntry, 2)...))
-	noError(t, db.SaveAccount("ann", []byte("{}"), make([]policy.AuditEntry, 2)...))
+	noError(t, db.Admins().Save("ann", []byte("{}"), make([]policy.AuditEntry, 2)...))
 	for _, c := range []struct {
 		after       uint64
 		newestFirst bool
@@ -170,7 +170,7 @@ func TestBadFileIsRefusedByNameAndLeftAsFound(t *testing.T) {
 		"renamed bucket":  {bytes.ReplaceAll(sound, []byte("policy"), []byte("policx")), "checksum"},
 		"another program": {written(func(*bolt.Tx) error { return nil }), "no format version"},
 		"newer": {written(func(tx *bolt.Tx) error {
-			return errors.Join(rootOf(tx).in("aaa").raw.Put([]byte("new"), []byte("seal")), rootOf(tx).in(metaBucket).put([]byte(formatKey), []byte("2")))
+			return errors.Join(rootOf(tx).in("aaa").raw.Put([]byte("new"), []byte("seal")), rootOf(tx).in(metaBucket).put([]byte(formatKey), fmt.Append(nil, Format+1)))
 		}), "newer limiterd"},
 	} {
 		dir := t.TempDir()
@@ -193,7 +193,7 @@ func TestFlippedBitIsRefusedOrHarmless(t *testing.T) {
 		// Half go to the start of a page, where the structure is.
 		at, bit := random.IntN(len(data)/page)*page+random.IntN([]int{page, 64}[i%2]), byte(1)<<random.IntN(8)
 		data[at] ^= bit
-		if _, err := (inspection{}).run(bytes.NewReader(data), int64(len(data))); errors.Is(err, ErrDamaged) {
+		if _, err := inspectFile(bytes.NewReader(data), int64(len(data)), wholeFile); errors.Is(err, ErrDamaged) {
 			refused++
 		} else if noError(t, os.WriteFile(path, data, 0o600)); dumpFile(t, path) != want {
 			t.Fatalf("bit %#x of byte %d changed the records unnoticed", bit, at)
@@ -226,7 +226,7 @@ func TestInspectionAcceptsAnyHistoryOfWrites(t *testing.T) {
 			}
 			return err
 		}))
-		noError(t, errorOf(inspection{}.file(db.file)))
+		noError(t, errorOf(inspectFile(db.file, db.Size(), wholeFile)))
 	}
 }
 
@@ -312,7 +312,7 @@ func TestWriteToADeletedFileIsNotAcknowledged(t *testing.T) {
 func FuzzInspection(f *testing.F) {
 	f.Add(soundFile(f))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if _, err := (inspection{}).run(bytes.NewReader(data), int64(len(data))); err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNewer) {
+		if _, err := inspectFile(bytes.NewReader(data), int64(len(data)), wholeFile); err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNewer) {
 			t.Fatal(err)
 		}
 	})

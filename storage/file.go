@@ -75,7 +75,7 @@ func replaceFile(dir *os.File, path string, build func(staged string) error) err
 	if err := build(staged); err != nil {
 		return err
 	}
-	if err := settle(dir, staged); err != nil {
+	if err := syncNewFile(dir, staged); err != nil {
 		return err
 	}
 	if err := os.Rename(staged, path); err != nil {
@@ -84,8 +84,8 @@ func replaceFile(dir *os.File, path string, build func(staged string) error) err
 	return dir.Sync()
 }
 
-// settle syncs a new file. If root made it, it goes to the folder's owner, whom the daemon runs as.
-func settle(dir *os.File, path string) error {
+// syncNewFile syncs a new file. If root made it, it goes to the folder's owner, whom the daemon runs as.
+func syncNewFile(dir *os.File, path string) error {
 	file, err := os.OpenFile(path, os.O_RDWR|syscall.O_NOFOLLOW, 0)
 	if err != nil {
 		return err

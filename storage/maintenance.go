@@ -22,7 +22,7 @@ func Verify(path string) (Report, error) {
 }
 
 func openVerified(path string, flag int) (*DB, Report, error) {
-	db, report, err := openFile(path, flag, inspection{})
+	db, report, err := openFile(path, flag, wholeFile)
 	if err != nil {
 		return nil, Report{}, err
 	}
@@ -86,7 +86,7 @@ func Restore(backup, dir string) (kept string, err error) {
 			_, err = Verify(staged)
 		}
 		if err == nil && old != nil {
-			kept, err = keep(path)
+			kept, err = keep(path, path+".replaced-"+time.Now().UTC().Format("20060102T150405Z"))
 		}
 		return err
 	})
@@ -102,13 +102,23 @@ func copyFile(path string, content io.Reader) error {
 	return errors.Join(err, file.Close())
 }
 
-// keep gives path a second name. Renaming it would leave a moment with no database, in which a start would make an empty one.
-func keep(path string) (string, error) {
-	stem := path + ".replaced-" + time.Now().UTC().Format("20060102T150405Z")
+// keep gives path a second name: stem, with a number added if another file has that. Renaming it would leave a
+// moment with no database, in which a start would make an empty one.
+func keep(path, stem string) (string, error) {
 	for name, n := stem, 2; ; n++ {
-		if err := os.Link(path, name); !errors.Is(err, fs.ErrExist) {
+		err := os.Link(path, name)
+		if !errors.Is(err, fs.ErrExist) {
 			return name, err
+		}
+		if sameFile(path, name) { // an earlier try was killed just here
+			return name, nil
 		}
 		name = fmt.Sprintf("%s-%d", stem, n)
 	}
+}
+
+func sameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
 }

@@ -13,6 +13,9 @@ func (db *DB) view(fn func(root bucket) error) error { return db.transact(db.bol
 
 // update runs fn in a write transaction, which is on disk when update returns nil.
 func (db *DB) update(fn func(root bucket) error) error {
+	if err := db.inspected(); err != nil {
+		return fmt.Errorf("%s takes no writes: %w", db.Path(), err)
+	}
 	if !stillNamed(db.file) {
 		return fmt.Errorf("%s has been moved, replaced or deleted, so a write would be lost at the next start", db.Path())
 	}

@@ -1,4 +1,5 @@
-// Package auth keeps the named admins, their passwords and their sessions.
+// Package auth says who is acting on the admin API and what they may do. It keeps the named admins with their
+// passwords, the sessions of people who signed in through an OpenID provider, and the API tokens.
 package auth
 
 import (
@@ -27,14 +28,11 @@ type Account struct {
 	Created time.Time `json:"created"`
 }
 
-// Actor is the account as someone who has signed in with a password.
-func (a Account) Actor() Actor { return a.Role.actor(a.Name, ByPassword) }
-
 // record is an account as it is stored. It does not change once it is in a Registry.
 type record struct {
 	Account
-	Password password  `json:"password"`
-	Sessions []session `json:"sessions"`
+	Password password `json:"password"`
+	Sessions sessions `json:"sessions"`
 }
 
 // fold makes names match whatever their case.

@@ -34,6 +34,7 @@ func (e *TooManyError) Error() string {
 type guesses struct {
 	perSource, perName *counter.Limit
 	strangers, known   *counter.Table
+	now                func() time.Time
 	start              time.Time
 	waiting            atomic.Int32
 
@@ -42,13 +43,14 @@ type guesses struct {
 	turn sync.Mutex
 }
 
-func newGuesses() *guesses {
+func newGuesses(now func() time.Time) *guesses {
 	return &guesses{
 		perSource: counter.NewWindow("sign-in source", limit.Window{Count: 10, Seconds: 15 * 60}),
 		perName:   counter.NewWindow("sign-in name", limit.Window{Count: 30, Seconds: 15 * 60}),
 		strangers: counter.NewTable(maxGuessers, counter.NewSeed()),
 		known:     counter.NewTable(maxGuessers, counter.NewSeed()),
-		start:     time.Now(),
+		now:       now,
+		start:     now(),
 	}
 }
 
@@ -82,7 +84,7 @@ func (g *guesses) try(name string, stored password, a Attempt) error {
 
 func (g *guesses) charge(table *counter.Table, charges []counter.Charge, peek bool) error {
 	requests := []counter.Request{{Charges: charges, Cost: 1, Peek: peek}}
-	table.Charge(g.start.UnixMicro()+time.Since(g.start).Microseconds(), requests)
+	table.Charge(g.start.UnixMicro()+g.now().Sub(g.start).Microseconds(), requests)
 	if requests[0].Allowed {
 		return nil
 	}

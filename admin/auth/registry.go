@@ -2,8 +2,6 @@ package auth
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -11,40 +9,34 @@ import (
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
-// Store makes accounts durable.
-type Store interface {
-	LoadAccounts() ([][]byte, error)
-	// SaveAccount writes a record, or deletes it if it is nil, together with the audit entries.
-	SaveAccount(name string, record []byte, audit ...policy.AuditEntry) error
-}
-
 // Registry holds the admins. It is safe for concurrent use. Its errors about input are those of package policy.
 type Registry struct {
-	store   Store
-	guesses *guesses
+	store     Store
+	now       func() time.Time
+	passwords bool
+	guesses   *guesses
 
 	mu      sync.Mutex
 	records map[string]*record
-	setup   ticket
-	tickets []ticket
+	setup   link
+	links   []link
 }
 
-// Load reads the admins from store.
-func Load(store Store) (*Registry, error) {
-	stored, err := store.LoadAccounts()
+// Load reads the admins from store. Without passwords, only a one-time link signs one of them in.
+func Load(store Store, now func() time.Time, passwords bool) (*Registry, error) {
+	records, err := loadJSON[record](store, "an admin")
 	if err != nil {
 		return nil, err
 	}
-	r := &Registry{store: store, guesses: newGuesses(), records: map[string]*record{}}
-	for _, data := range stored {
-		rec := new(record)
-		if err := json.Unmarshal(data, rec); err != nil {
-			return nil, fmt.Errorf("cannot read an admin's record: %w", err)
-		}
+	r := &Registry{store: store, now: now, passwords: passwords, guesses: newGuesses(now), records: map[string]*record{}}
+	for _, rec := range records {
 		r.records[rec.Name] = rec
 	}
 	return r, nil
 }
+
+// TakesPasswords reports whether people can sign in with one.
+func (r *Registry) TakesPasswords() bool { return r.passwords }
 
 // List returns the accounts by name.
 func (r *Registry) List() []Account {
@@ -70,7 +62,7 @@ func (r *Registry) Create(actor, name, passwordText string, role Role) (Account,
 }
 
 func (r *Registry) newRecord(name, passwordText string, role Role) (*record, error) {
-	rec := &record{Account: Account{Name: fold(name), Role: role, Created: time.Now().UTC().Truncate(time.Second)}}
+	rec := &record{Account: Account{Name: fold(name), Role: role, Created: r.now().UTC().Truncate(time.Second)}}
 	err := cmp.Or(checkName(rec.Name), checkRole(role))
 	if err == nil {
 		rec.Password, err = r.hashPassword(passwordText)
@@ -82,9 +74,9 @@ func (r *Registry) add(actor string, rec *record) error {
 	if r.records[rec.Name] != nil {
 		return policy.Conflict("name", "admin %q already exists", rec.Name)
 	}
-	err := r.save(rec, entry(actor, "create", rec.Name, nil, rec.Account))
+	err := r.save(rec, r.entry(actor, "create", rec.Name, nil, rec.Account))
 	if err == nil && rec.Role == Admin {
-		r.setup = ticket{}
+		r.setup = link{}
 	}
 	return err
 }
@@ -122,12 +114,13 @@ func (r *Registry) Update(actor, name string, edit Edit) (Account, error) {
 			return Account{}, err
 		}
 		after.Role = *edit.Role
-		audit = append(audit, entry(actor, "update", after.Name, before.Account, after.Account))
+		audit = append(audit, r.entry(actor, "update", after.Name, before.Account, after.Account))
 	}
 	if edit.Password != nil {
+		r.dropLinks(before.Name)
 		kept := digestOf(edit.KeepSession)
-		after.Password, after.Sessions = hashed, before.sessionsExcept(func(s session) bool { return s.Digest != kept })
-		audit = append(audit, entry(actor, "set_password", after.Name, nil, nil))
+		after.Password, after.Sessions = hashed, before.Sessions.except(func(s session) bool { return s.Digest != kept })
+		audit = append(audit, r.entry(actor, "set_password", after.Name, nil, nil))
 	}
 	return after.Account, r.save(&after, audit...)
 }
@@ -143,10 +136,11 @@ func (r *Registry) Delete(actor, name string) error {
 	if err := r.checkNotLast(rec); err != nil {
 		return err
 	}
-	if err := r.store.SaveAccount(rec.Name, nil, entry(actor, "delete", rec.Name, rec.Account, nil)); err != nil {
+	if err := r.store.Save(rec.Name, nil, r.entry(actor, "delete", rec.Name, rec.Account, nil)); err != nil {
 		return err
 	}
 	delete(r.records, rec.Name)
+	r.dropLinks(rec.Name)
 	return nil
 }
 
@@ -175,16 +169,13 @@ func (r *Registry) admins() (n int) {
 
 // save commits rec, and then makes it current.
 func (r *Registry) save(rec *record, audit ...policy.AuditEntry) error {
-	data, err := json.Marshal(rec)
-	if err == nil {
-		err = r.store.SaveAccount(rec.Name, data, audit...)
-	}
+	err := saveJSON(r.store, rec.Name, rec, audit...)
 	if err == nil {
 		r.records[rec.Name] = rec
 	}
 	return err
 }
 
-func entry(actor, action, name string, before, after any) policy.AuditEntry {
-	return policy.AuditEntry{Time: time.Now(), Actor: actor, Action: action, Kind: Kind, Object: name, Count: 1, Before: before, After: after}
+func (r *Registry) entry(actor, action, name string, before, after any) policy.AuditEntry {
+	return auditEntry(r.now(), actor, action, Kind, name, before, after)
 }

@@ -16,13 +16,13 @@ const goodPassword = "caf\u00e9 au lait"
 
 type fullableStore struct{ failure error }
 
-func (s *fullableStore) LoadAccounts() ([][]byte, error) { return nil, nil }
+func (s *fullableStore) Load() ([][]byte, error) { return nil, nil }
 
-func (s *fullableStore) SaveAccount(string, []byte, ...policy.AuditEntry) error { return s.failure }
+func (s *fullableStore) Save(string, []byte, ...policy.AuditEntry) error { return s.failure }
 
 // registryWithAnn has one admin, whose hash is cheap to check.
 func registryWithAnn(t *testing.T, store Store) *Registry {
-	r, err := Load(store)
+	r, err := Load(store, time.Now, true)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,11 +89,12 @@ func TestStrangersCannotLockTheOwnerOut(t *testing.T) {
 func TestLinksAndSessionsEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := registryWithAnn(t, new(fullableStore))
-		link, late := r.OfferSignIn("ann"), r.OfferSignIn("ann")
+		link, _ := r.OfferSignIn("ann")
 		grant, err := r.Redeem(link)
-		if _, again := r.Redeem(link); err != nil || !errors.Is(again, ErrBadTicket) {
+		if _, again := r.Redeem(link); err != nil || !errors.Is(again, ErrBadLink) {
 			t.Fatalf("a link gave %v, then %v", err, again)
 		}
+		late, _ := r.OfferSignIn("ann")
 		time.Sleep(SessionLife - time.Second)
 		if _, err := r.Redeem(late); err == nil {
 			t.Error("an old link worked")

@@ -18,7 +18,7 @@ func TestAdminApp(t *testing.T) {
 	}
 	for _, path := range paths {
 		switch file := strings.TrimSuffix(filepath.Base(path), ".test.ts"); file {
-		case "speed": // make bench runs it
+		case "speed", "sso": // make bench runs the one, and TestSingleSignOnInABrowser the other
 		case "nodes":
 			t.Run(file, func(t *testing.T) { inBrowser(t, file, "REDIS_SERVER="+rig.Need(t, "redis-server")) })
 		default:

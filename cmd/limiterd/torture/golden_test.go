@@ -149,7 +149,7 @@ func TestFormat1KeepsSessionsReceiptsAndTheSpool(t *testing.T) {
 	}
 	primary, follower, cookie := open("primary"), open("follower"), golden(t, 1, "cookie")
 	synctest.Test(t, func(t *testing.T) { // whose clock is in the year 2000
-		accounts, err := auth.Load(primary)
+		accounts, err := auth.Load(primary.Admins(), time.Now, true)
 		must(t, err)
 		if who, ok := accounts.Session(string(cookie)); !ok || who.Name != "ann" {
 			t.Errorf("the session is of %q", who.Name)

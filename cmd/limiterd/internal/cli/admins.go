@@ -14,6 +14,7 @@ type adminsCmd struct {
 	Set           setAdmin      `cmd:"" aliases:"update" help:"Change someone's role."`
 	ResetPassword resetPassword `cmd:"" help:"Give someone a new password, and sign them out everywhere."`
 	SetupLink     setupLink     `cmd:"" help:"Make a new link that creates the first admin in a browser."`
+	SignInLink    signInLink    `cmd:"" help:"Make a link that signs someone in once, with no password and no single sign-on."`
 	Remove        removeAdmin   `cmd:"" aliases:"delete" help:"Remove an admin or a viewer."`
 }
 
@@ -67,8 +68,18 @@ func (c *resetPassword) Run(ctx context.Context, s *session) error {
 type setupLink struct{}
 
 func (setupLink) Run(ctx context.Context, s *session) error {
+	return s.makeLink(ctx, "/setup/link")
+}
+
+type signInLink resetPassword
+
+func (c *signInLink) Run(ctx context.Context, s *session) error {
+	return s.makeLink(ctx, admins().at(c.Name)+"/sign-in-link")
+}
+
+func (s *session) makeLink(ctx context.Context, path string) error {
 	var link struct{ Path string }
-	if err := s.api.Do(ctx, http.MethodPost, "/setup/link", nil, &link); err != nil {
+	if err := s.api.Do(ctx, http.MethodPost, path, nil, &link); err != nil {
 		return err
 	}
 	return s.done("open", s.api.URL()+link.Path)

@@ -38,6 +38,7 @@ type commands struct {
 
 	// Other
 	Admins     adminsCmd     `cmd:"" group:"Other" help:"List and change who can sign in, and reset passwords."`
+	APITokens  apiTokensCmd  `cmd:"" name:"api-tokens" group:"Other" help:"List, make and revoke the tokens with which programs call the admin API."`
 	Audit      auditCmd      `cmd:"" group:"Other" help:"Show who changed what, newest first."`
 	API        apiCmd        `cmd:"" name:"api" group:"Other" help:"Call any path of the admin API."`
 	Version    versionCmd    `cmd:"" group:"Other" help:"Print the version."`

@@ -30,20 +30,18 @@ type adminListener struct {
 }
 
 func serveAdmin(h *host, n *node, firstCheck string) error {
-	token, err := h.adminToken()
+	staff, err := loadStaff(h)
 	if err != nil {
 		return err
 	}
 	traffic := admin.NewTraffic(now(), n.cluster.totals)
-	server, err := admin.New(admin.Config{
+	server := admin.New(admin.Config{
 		Policy: h.policies, Limits: n.engine, Database: h.db, Ledger: n.usage.ledger, Traffic: traffic,
 		Primary: n.cluster.primaryLocator(), Nodes: n.cluster.nodes.list, Ready: n.cluster.wantsTraffic,
 		Page: n.page, App: web.Handler(), FirstCheck: firstCheck,
-		Token: token, Version: release.Version(), Demo: h.options.Demo != nil, Now: now, Log: h.log,
+		Token: staff.adminToken, Accounts: staff.accounts, APITokens: staff.apiTokens, OIDC: staff.oidc,
+		Version: release.Version(), Demo: h.options.Demo != nil, Now: now, Log: h.log,
 	})
-	if err != nil {
-		return err
-	}
 	if !h.options.Follower { // a follower has nothing to back up
 		h.metrics.Gauge("limiterd_last_backup_timestamp_seconds", "When the latest backup was taken; 0 if there has been none.",
 			func() float64 { return float64(max(h.db.LastBackup().Unix(), 0)) })
@@ -63,6 +61,9 @@ func serveAdmin(h *host, n *node, firstCheck string) error {
 		return nil
 	})
 	h.whenReady = append(h.whenReady, func() error {
+		if len(h.options.OIDCAdmins) > 0 || h.options.OIDCOnly {
+			return nil // whoever reads the log must not get round the provider
+		}
 		if path, err := server.SetupPath(); err == nil { // else there is an admin, or this node is a follower
 			h.log.Info().Str("event", "setup_link").Str("url", n.adminListener.url+path).
 				Msg("open this link to create the first admin; it works once, for 24 hours or until a restart")

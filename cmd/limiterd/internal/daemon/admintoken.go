@@ -8,16 +8,19 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 )
+
+const minAdminToken = 16 // characters
 
 // adminToken is LIMITERD_ADMIN_TOKEN, or else the token in the data folder, which the first start makes.
 func (h *host) adminToken() (string, error) {
 	token, err := AdminTokenFromEnvironment()
-	if err != nil || token != "" {
-		if err == nil && len(token) < 16 {
-			h.log.Warn().Msg("LIMITERD_ADMIN_TOKEN is short enough to guess: use 16 or more random characters")
-		}
-		return token, err
+	if err != nil {
+		return "", err
+	}
+	if token != "" {
+		return token, checkAdminToken(token, "LIMITERD_ADMIN_TOKEN", "unset it")
 	}
 	path := filepath.Join(h.options.Data, AdminTokenFile)
 	content, err := os.ReadFile(path)
@@ -31,7 +34,14 @@ func (h *host) adminToken() (string, error) {
 	if token = strings.TrimSpace(string(content)); token == "" {
 		return "", fmt.Errorf("%s is empty: delete it, and the next start makes a new token", path)
 	}
-	return token, nil
+	return token, checkAdminToken(token, path, "delete the file")
+}
+
+func checkAdminToken(token, source, remove string) error {
+	if utf8.RuneCountInString(token) >= minAdminToken {
+		return nil
+	}
+	return fmt.Errorf("the admin token in %s is short enough to guess: use %d or more random characters, or %s and limiterd makes one", source, minAdminToken, remove)
 }
 
 // writeSecretFile writes under another name first, so that a kill cannot leave the file empty.

@@ -21,6 +21,7 @@ type Options struct {
 	UnknownVariables []string `kong:"-"`
 
 	AdminOptions
+	OIDCOptions
 	ProxyOptions
 	JWTOptions
 	ClusterOptions

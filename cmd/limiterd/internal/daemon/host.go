@@ -52,6 +52,10 @@ func openHost(options Options, log zerolog.Logger, logWriter *telemetry.LogWrite
 	if db.Created() {
 		log.Info().Str("file", db.Path()).Msg("found no database, and made a new one")
 	}
+	if kept := db.MigratedFrom(); kept != "" {
+		log.Info().Str("event", "database_migrated").Int("format", storage.Format).Str("old_file", kept).
+			Msg("migrated the database, and kept the old file; delete that once you will not go back to the earlier version")
+	}
 	p, err := db.LoadPolicy()
 	if err != nil {
 		return nil, errors.Join(err, db.Close())

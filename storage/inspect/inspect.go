@@ -1,35 +1,41 @@
-package storage
+// Package inspect checks a bbolt file's pages and checksums by reading it as plain bytes. bbolt's own Check follows
+// damaged pointers and lengths: it can crash the process or exhaust its memory, and it misses a record that has gone.
+package inspect
 
 import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 )
 
 // maxDepth is far more levels of pages and buckets than a real file has.
 const maxDepth = 40
 
-// Report describes a sound file.
-type Report struct {
-	Format           int   `json:"format"`
-	Bytes            int64 `json:"bytes"`
-	Records          int64 `json:"records"`
-	DamagedSnapshots int   `json:"damaged_snapshots"` // pieces of limit state that a start would drop
+// Options says how to inspect a file. Buckets are named at the top level.
+type Options struct {
+	// Budget is how many bytes of a bucket to read; 0 reads all of it.
+	Budget func(bucket string) int64
+	// Expendable is the bucket whose damaged records are counted, and are no error.
+	Expendable string
+	// VersionBucket and VersionKey name the record that Findings.Version holds.
+	VersionBucket, VersionKey string
 }
 
-// inspection checks a file's pages and checksums by reading it as plain bytes.
-// bbolt's own Check follows damaged pointers and lengths: it can crash the
-// process or exhaust its memory, and it misses a record that has gone.
-type inspection struct {
-	budget int64 // bytes to read of each top-level bucket; 0 reads all
+// Findings is what an inspection saw.
+type Findings struct {
+	// Version is set, if its record is sound, even when other buckets are damaged.
+	Version           []byte
+	Records           int64
+	DamagedExpendable int
+	// Partial says that a budget ended before its bucket did.
+	Partial bool
 }
 
 // inspector is one run of an inspection.
 type inspector struct {
-	inspection
+	Options
 	source  io.ReaderAt
 	meta    meta
 	claimed []bool // by page id
@@ -37,66 +43,51 @@ type inspector struct {
 		page     page
 		elements []element
 	}
-	spent   int64 // of the budget
-	partial bool
-	format  []byte
-	report  Report
+	budget, spent int64 // of the top-level bucket that is being read
+	found         Findings
 }
 
 // place is a position in the tree.
 type place struct {
 	top       string // the top-level bucket; empty in the root
-	seed      uint32
+	seed      Seed
 	depth     int
 	low, high []byte // the keys that belong here; nil is no bound
 }
 
-func (how inspection) file(file *os.File) (Report, error) {
-	info, err := file.Stat()
-	if err != nil {
-		return Report{}, err
-	}
-	return how.run(file, info.Size())
-}
-
-func (how inspection) run(source io.ReaderAt, size int64) (Report, error) {
-	in := &inspector{inspection: how, source: source, report: Report{Format: Format, Bytes: size}}
+// File inspects a file of that size. An error about its content is an ErrDamaged.
+func File(source io.ReaderAt, size int64, options Options) (Findings, error) {
+	in := &inspector{Options: options, source: source}
 	if err := in.header(size); err != nil {
-		return Report{}, err
+		return Findings{}, err
 	}
 	if err := in.freelist(); err != nil {
-		return Report{}, err
+		return Findings{}, err
 	}
-	// A later format may seal its other records another way, so its version is read first.
 	err := in.tree(in.meta.root, place{})
-	if in.format != nil || err == nil {
-		if err := checkFormat(in.format); err != nil {
-			return Report{}, err
-		}
+	if lost := slices.Index(in.claimed, false); err == nil && lost >= 0 && !in.found.Partial {
+		err = Damaged("page %d is neither in use nor free", lost)
 	}
-	if lost := slices.Index(in.claimed, false); err == nil && lost >= 0 && !in.partial {
-		err = damaged("page %d is neither in use nor free", lost)
-	}
-	return in.report, err
+	return in.found, err
 }
 
 // header insists on both meta pages. With one, bbolt would silently go back a transaction.
 func (in *inspector) header(size int64) error {
 	if size == 0 {
-		return damaged("the file is empty")
+		return Damaged("the file is empty")
 	}
 	first, ok := readMeta(in.source, 0, 0)
 	if !ok {
-		return damaged("it does not start with a database header")
+		return Damaged("it does not start with a database header")
 	}
 	if in.meta, ok = readMeta(in.source, 1, first.pageSize); !ok {
-		return damaged("its second header page is cut off or unreadable")
+		return Damaged("its second header page is cut off or unreadable")
 	}
 	if first.tx > in.meta.tx {
 		in.meta = first
 	}
 	if in.meta.pages < 2 || in.meta.pages > uint64(size/in.meta.pageSize) {
-		return damaged("it is truncated: %d bytes of %d", size, in.meta.pages*uint64(in.meta.pageSize))
+		return Damaged("it is truncated: %d bytes of %d", size, in.meta.pages*uint64(in.meta.pageSize))
 	}
 	in.claimed = make([]bool, in.meta.pages)
 	return in.claim(0, 2)
@@ -109,7 +100,7 @@ func (in *inspector) freelist() error {
 	}
 	ids, ok := p.freePages()
 	if !ok {
-		return damaged("its list of free pages is malformed")
+		return Damaged("its list of free pages is malformed")
 	}
 	for id := range slices.Chunk(ids, 8) {
 		if err := in.claim(binary.NativeEndian.Uint64(id), 1); err != nil {
@@ -122,7 +113,7 @@ func (in *inspector) freelist() error {
 // claim notes that n pages are accounted for. Each may be claimed once, so a walk always ends.
 func (in *inspector) claim(id, n uint64) error {
 	if id >= in.meta.pages || n > in.meta.pages-id || slices.Contains(in.claimed[id:id+n], true) {
-		return damaged("page %d is out of range or used twice", id)
+		return Damaged("page %d is out of range or used twice", id)
 	}
 	for i := range n {
 		in.claimed[id+i] = true
@@ -144,7 +135,7 @@ func (in *inspector) read(id uint64, depth int) (page, error) {
 	}
 	err := more(id, 1)
 	if err == nil && p.id() != id {
-		err = damaged("page %d has been overwritten", id)
+		err = Damaged("page %d has been overwritten", id)
 	}
 	if err == nil && p.overflow() > 0 {
 		err = more(id+1, p.overflow())
@@ -156,7 +147,7 @@ func (in *inspector) read(id uint64, depth int) (page, error) {
 
 func (in *inspector) tree(id uint64, at place) error {
 	if in.budget > 0 && in.spent > in.budget && at.top != "" {
-		in.partial = true
+		in.found.Partial = true
 		return nil
 	}
 	p, err := in.read(id, at.depth)
@@ -171,7 +162,7 @@ func (in *inspector) node(p page, inline bool, at place) error {
 	elements, end, ok := p.elements(in.levels[at.depth].elements[:0])
 	in.levels[at.depth].elements = elements
 	if !ok || at.depth+1 == maxDepth || inline && (end != len(p) || p.flags() != leafPage) || !inline && len(elements) == 0 && at.top != "" {
-		return damaged("page %d of bucket %q is malformed", p.id(), at.top)
+		return Damaged("page %d of bucket %q is malformed", p.id(), at.top)
 	}
 	var failure error
 	for i, e := range elements {
@@ -182,7 +173,7 @@ func (in *inspector) node(p page, inline bool, at place) error {
 		var err error
 		switch {
 		case i == 0 && bytes.Compare(e.key, at.low) < 0 || inner.high != nil && bytes.Compare(e.key, inner.high) >= 0:
-			err = damaged("the keys of page %d of bucket %q are out of order", p.id(), at.top)
+			err = Damaged("the keys of page %d of bucket %q are out of order", p.id(), at.top)
 		case p.flags() == branchPage:
 			err = in.tree(e.child, inner)
 		case e.flags == bucketLeaf:
@@ -202,28 +193,29 @@ func (in *inspector) node(p page, inline bool, at place) error {
 
 func (in *inspector) bucket(e element, at place) error {
 	if at.top == "" {
-		at.top, in.spent = string(e.key), 0
+		at.top = string(e.key)
+		in.budget, in.spent = in.Budget(at.top), 0
 	}
-	at.seed, at.low, at.high = innerSeed(at.seed, e.key), nil, nil
+	at.seed, at.low, at.high = at.seed.In(e.key), nil, nil
 	if len(e.value) == bucketHeaderSize {
 		return in.tree(binary.NativeEndian.Uint64(e.value), at)
 	}
 	if len(e.value) < bucketHeaderSize+pageHeaderSize || binary.NativeEndian.Uint64(e.value) != 0 {
-		return damaged("bucket %.40q is malformed", e.key)
+		return Damaged("bucket %.40q is malformed", e.key)
 	}
 	return in.node(e.value[bucketHeaderSize:], true, at)
 }
 
 func (in *inspector) record(e element, at place) error {
-	in.report.Records++
-	value, err := unseal(at.seed, e.key, e.value)
+	in.found.Records++
+	value, err := at.seed.Unseal(e.key, e.value)
 	switch {
-	case err != nil && at.top == snapshotBucket:
-		in.report.DamagedSnapshots++
+	case err != nil && at.top == in.Expendable:
+		in.found.DamagedExpendable++
 	case err != nil:
 		return fmt.Errorf("%w, in bucket %q", err, at.top)
-	case at.top == metaBucket && string(e.key) == formatKey:
-		in.format = bytes.Clone(value)
+	case at.top == in.VersionBucket && string(e.key) == in.VersionKey:
+		in.found.Version = bytes.Clone(value)
 	}
 	return nil
 }

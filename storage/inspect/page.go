@@ -1,4 +1,4 @@
-package storage
+package inspect
 
 import (
 	"encoding/binary"

@@ -1,0 +1,105 @@
+package auth
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+)
+
+// OIDCSessionLife is how long a sign-in through the provider lasts.
+const OIDCSessionLife = 12 * time.Hour
+
+// oidcRecord is one person's sessions.
+type oidcRecord struct {
+	Key  string `json:"key"` // a digest of the issuer and the subject
+	Name string `json:"name"`
+	// Entries are those of Roles that named the person at their latest sign-in. The role is worked out from them at
+	// each request, so a change of the flags reaches the sessions too.
+	Entries  []string `json:"entries"`
+	Issuer   string   `json:"issuer"`
+	Sessions sessions `json:"sessions"`
+}
+
+// oidcSessions holds the sessions that began at the provider.
+type oidcSessions struct {
+	issuer string
+	roles  Roles
+	store  Store
+	now    func() time.Time
+
+	mu      sync.Mutex
+	records map[string]*oidcRecord
+}
+
+func loadOIDCSessions(config OIDCConfig) (*oidcSessions, error) {
+	s := &oidcSessions{issuer: config.Issuer, roles: config.Roles, store: config.Sessions, now: config.Now, records: map[string]*oidcRecord{}}
+	records, err := loadJSON[oidcRecord](config.Sessions, "a session")
+	for _, record := range records {
+		s.records[record.Key] = record
+	}
+	return s, err
+}
+
+// start gives a person a session, if the roles name them. If not, it ends those that they had.
+func (s *oidcSessions) start(p person) (Actor, string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now, key := s.now(), digestOf(s.issuer+" "+p.subject)
+	record := &oidcRecord{Key: key, Name: p.name(), Entries: s.roles.matching(p), Issuer: s.issuer}
+	role := s.roles.of(record.Entries)
+	for other, old := range s.records {
+		if other == key && role == "" || len(old.Sessions.live(now)) == 0 {
+			delete(s.records, other)
+			_ = s.store.Save(other, nil) // on a full disk it stays until the next sign-in after a restart
+		}
+	}
+	if role == "" {
+		cause := fmt.Errorf("%.200q has the email %.200q and the groups %.100q", p.name(), p.email, p.groups[:min(len(p.groups), 20)])
+		if p.emailVerified = true; len(s.roles.matching(p)) > 0 {
+			return Actor{}, "", refuse(unverifiedEmail, cause)
+		}
+		return Actor{}, "", refuse(noRole, cause)
+	}
+	if old := s.records[key]; old != nil {
+		record.Sessions = old.Sessions
+	}
+	var secret string
+	record.Sessions, secret = record.Sessions.withNew(now, session{Expires: now.Add(OIDCSessionLife).UTC()})
+	s.records[key] = record
+	_ = saveJSON(s.store, key, record) // staff must be able to look in while the disk is full; the session then lasts until a restart
+	return role.actor(record.Name, ByOIDC), secret, nil
+}
+
+// Session returns who a session's secret stands for.
+func (s *oidcSessions) Session(secret string) (Actor, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	record := s.holder(secret)
+	if record == nil || record.Issuer != s.issuer || s.roles.of(record.Entries) == "" {
+		return Actor{}, false
+	}
+	return s.roles.of(record.Entries).actor(record.Name, ByOIDC), true
+}
+
+// SignOut ends a session. After an error it has ended too, but a restart would bring it back.
+func (s *oidcSessions) SignOut(secret string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	record := s.holder(secret)
+	if record == nil {
+		return nil
+	}
+	record.Sessions = record.Sessions.without(secret)
+	return saveJSON(s.store, record.Key, record)
+}
+
+func (s *oidcSessions) holder(secret string) *oidcRecord {
+	digest, now := digestOf(secret), s.now()
+	for _, record := range s.records {
+		if slices.ContainsFunc(record.Sessions, func(one session) bool { return one.is(digest, now) }) {
+			return record
+		}
+	}
+	return nil
+}
