@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 )
@@ -101,4 +102,12 @@ func syncNewFile(dir *os.File, path string) error {
 		}
 	}
 	return file.Sync()
+}
+
+// followLink gives the file that path links to, so that a rename replaces that file and leaves the link.
+func followLink(path string) (string, error) {
+	if info, err := os.Lstat(path); err != nil || info.Mode().Type() != fs.ModeSymlink {
+		return path, err
+	}
+	return filepath.EvalSymlinks(path)
 }

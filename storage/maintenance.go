@@ -35,7 +35,7 @@ func openVerified(path string, flag int) (*DB, Report, error) {
 // Compact rewrites the database at path without its free pages, and returns its
 // sizes before and after. The daemon must be stopped. A failure leaves the file as it was.
 func Compact(path string) (before, after int64, err error) {
-	if path, err = filepath.EvalSymlinks(path); err != nil {
+	if path, err = followLink(path); err != nil {
 		return 0, 0, err
 	}
 	dir, err := lockFolder(filepath.Dir(path))

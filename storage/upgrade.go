@@ -16,7 +16,7 @@ import (
 // upgrade migrates a copy of the database at path, and then puts the copy in its place. It returns the name under
 // which it kept the old file. After a failure or a kill, path is the old file or the whole new one.
 func upgrade(path string) (kept string, err error) {
-	if path, err = filepath.EvalSymlinks(path); err != nil {
+	if path, err = followLink(path); err != nil {
 		return "", err
 	}
 	dir, err := lockFolder(filepath.Dir(path))
