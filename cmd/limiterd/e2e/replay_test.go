@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/limiterd/limiterd/cmd/limiterd/internal/rig"
 )
@@ -49,6 +50,46 @@ func TestReplayOfNginx(t *testing.T) {
 		`server { listen `+d.listen+`; access_log main.log main; access_log json.log json; return 200; }`)
 	serveNginx(d)
 	replayServed(t, d, "main.log", "json.log")
+}
+
+func TestReplayOfTraefik(t *testing.T) {
+	for _, format := range []string{"json", "common"} {
+		d := newDeployment(t, "", "")
+		d.write("routes.yml", "http: {routers: {all: {rule: 'PathPrefix(`/`)', service: ping@internal}}}")
+		d.serve("traefik", "--global.checkNewVersion=false", "--global.sendAnonymousUsage=false", "--ping.manualRouting=true",
+			"--entryPoints.web.address="+d.listen, "--entryPoints.web.forwardedHeaders.trustedIPs=127.0.0.1", "--providers.file.filename=routes.yml",
+			"--accessLog.filePath=access.log", "--accessLog.format="+format)
+		log := filepath.Join(d.dir, "access.log")
+		rig.Eventually(t, "Traefik logs a forwarded request", func() bool {
+			rig.Call(t, "GET", "http://"+d.listen+"/a", nil, "X-Forwarded-For", "203.0.113.7")
+			text, _ := os.ReadFile(log)
+			return strings.HasSuffix(string(text), "\n")
+		})
+		policy := savedAs(t, "policy.yaml", "rules: [{id: closed, path: /a, limit: {count: 0}}]")
+		rig.Run(t, "replay", "--policy", policy, log).Want(0, "by 1 identities", "0 allowed", "ip:203.0.113.7", "rule:closed")
+	}
+}
+
+func TestReplayOfHAProxy(t *testing.T) {
+	d := newDeployment(t, "", "")
+	// Both syslog formats and the bare line, in a zone that is not UTC.
+	d.write("haproxy.cfg", "defaults\n mode http\n timeout client 5s\nfrontend web\n bind "+d.listen+"\n option httplog\n option dontlognull\n"+
+		" log stdout format raw local0 info\n log stdout format rfc3164 local0 info\n log stdout format rfc5424 local0 info\n"+
+		" capture request header User-Agent len 40\n http-request return status 200\n")
+	command := d.command("haproxy", "-q", "-f", "haproxy.cfg")
+	command.Env = append(command.Environ(), "TZ=JST-9")
+	haproxy := rig.SpawnCommand(t, command)
+	haproxy.AwaitPort(d.listen)
+	rig.Call(t, "POST", "http://"+d.listen+"/login", nil, "User-Agent", `a" "GET /b`).Want(200)
+	rig.Eventually(t, "HAProxy logs the request", func() bool { return strings.Count(haproxy.Log(), "POST /login") == 3 })
+
+	log := savedAs(t, "haproxy.log", haproxy.Log())
+	policy := savedAs(t, "policy.yaml", "rules: [{id: login, path: /login, methods: [POST], limit: {count: 1, seconds: 3600}}]")
+	rig.Run(t, "replay", "--policy", policy, log).Want(0, "1 allowed, 2 denied", "without a zone", "such as 127.0.0.1")
+	from, _ := rig.Run(t, "replay", "--json", "--time-zone", "Asia/Tokyo", log).Object()["from"].(string)
+	if logged, err := time.Parse(time.RFC3339, from); err != nil || time.Since(logged).Abs() > time.Hour {
+		t.Errorf("the request is put at %s", from)
+	}
 }
 
 func TestReplayOfCaddy(t *testing.T) {

@@ -4,30 +4,29 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
-	"os"
 	"slices"
-	"sync/atomic"
-	"time"
 
 	"golang.org/x/term"
 
+	"github.com/limiterd/limiterd/admin/imports/accesslog"
 	"github.com/limiterd/limiterd/admin/imports/policyfile"
 	"github.com/limiterd/limiterd/cmd/limiterd/internal/replay"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
 type replayCmd struct {
-	Logs       []string `arg:"" optional:"" name:"log" predictor:"file" help:"Access logs in any order, plain or gzipped. - or none reads standard input."`
+	Logs       []string `arg:"" optional:"" name:"log" predictor:"file" help:"Access logs in any order, plain or compressed. - or none reads standard input."`
 	Policy     string   `placeholder:"FILE" predictor:"file" help:"A policy file. Without it, the policy of a new installation."`
 	Publishers bool     `help:"Take the user name in a line as a publisher's id."`
-	Top        uint     `default:"20" help:"List at most this many callers, hours and customers; 0 lists all. With --json it limits only the callers."`
-	JSON       bool     `name:"json" help:"Print JSON, for scripts."`
+	logFormat
+	Top  uint `default:"20" help:"List at most this many callers, hours and customers; 0 lists all. With --json it limits only the callers."`
+	JSON bool `name:"json" help:"Print JSON, for scripts."`
 }
 
 func (replayCmd) Help() string {
-	return `Reads the common and combined formats, and JSON lines from nginx and Caddy. It needs no daemon, and changes nothing.
+	return `Reads the logs of nginx, Apache, Caddy, Traefik, HAProxy, Envoy, ALB, CloudFront, Cloudflare and Fastly, and any
+other JSON lines with --fields. It needs no daemon, and changes nothing.
 
 Examples:
 
@@ -50,27 +49,37 @@ func (c *replayCmd) Run(ctx context.Context, t *terminal) error {
 	if err != nil {
 		return err
 	}
-	var logs logFiles
+	config := replay.Config{Policy: p, Publishers: c.Publishers, Top: math.MaxInt}
+	if config.Mapping, err = accesslog.ParseMapping(c.Fields); err != nil {
+		return usageError("--fields: " + err.Error())
+	}
+	if config.Zone, err = accesslog.ParseZone(c.TimeZone); err != nil {
+		return usageError("--time-zone: " + err.Error())
+	}
+	logs, err := findLogs(t, c.Logs)
+	if err != nil {
+		return err
+	}
 	defer logs.close()
-	for _, name := range c.Logs {
-		if err := logs.open(t, name); err != nil {
-			return err
-		}
-	}
-	top := math.MaxInt
 	if c.Top > 0 {
-		top = int(min(c.Top, math.MaxInt32))
+		config.Top = int(min(c.Top, math.MaxInt32))
 	}
-	report, err := logs.replay(ctx, t, replay.Config{Policy: p, Publishers: c.Publishers, Top: top})
+	hide := logs.showProgress(t, "replaying")
+	report, err := replayUntilInterrupted(ctx, config, logs)
+	hide()
 	if err != nil {
 		return err
 	}
 	if c.JSON {
 		err = t.printJSON(report)
 	} else {
-		err = sayReplay(t, report, top)
+		err = sayReplay(t, report, config.Top)
 	}
-	if first := report.FirstSkipped; err == nil && report.Requests == 0 && first != nil {
+	first := report.UnreadableLog
+	if report.Requests == 0 {
+		first = report.FirstSkipped
+	}
+	if err == nil && first != nil {
 		return fmt.Errorf("no line could be read; %s, line %d: %s", first.File, first.Line, first.Cause)
 	}
 	return err
@@ -97,84 +106,23 @@ func (c *replayCmd) readPolicy(t *terminal) (*policy.Policy, error) {
 	return p, nil
 }
 
-// logFiles is the open logs, and how far they have been read.
-type logFiles struct {
-	logs  []replay.Log
-	files []*os.File
-	infos []os.FileInfo
-	size  int64 // of them all; negative once one is a pipe
-	read  atomic.Int64
-}
-
-func (l *logFiles) open(t *terminal, name string) (err error) {
-	file := t.in
-	if name == "-" {
-		name = "standard input"
-	} else if file, err = os.Open(name); err != nil {
-		return err
+// replayUntilInterrupted ends at Ctrl-C even while a pipe has nothing to read.
+func replayUntilInterrupted(ctx context.Context, config replay.Config, logs *logFiles) (*replay.Report, error) {
+	var inputs []replay.Log
+	for _, log := range logs.logs {
+		inputs = append(inputs, replay.Log{Name: log.name, Reader: log})
 	}
-	l.files = append(l.files, file)
-	info, err := file.Stat()
-	switch {
-	case err != nil:
-		return err
-	case info.IsDir():
-		return fmt.Errorf("%s is a folder; name the logs in it", name)
-	case slices.ContainsFunc(l.infos, func(other os.FileInfo) bool { return os.SameFile(info, other) }):
-		return usageError(name + " is given twice, which would double its traffic")
-	case info.Mode().IsRegular() && l.size >= 0:
-		l.size += info.Size()
-	default:
-		l.size = -1
-	}
-	l.infos = append(l.infos, info)
-	l.logs = append(l.logs, replay.Log{Name: name, Reader: io.TeeReader(file, l)})
-	return nil
-}
-
-// Write counts what has been read.
-func (l *logFiles) Write(read []byte) (int, error) {
-	l.read.Add(int64(len(read)))
-	return len(read), nil
-}
-
-func (l *logFiles) close() {
-	for _, file := range l.files {
-		_ = file.Close() // it was only read
-	}
-}
-
-// replay shows progress on a terminal. Ctrl-C ends it even while a pipe has nothing to read.
-func (l *logFiles) replay(ctx context.Context, t *terminal, config replay.Config) (*replay.Report, error) {
 	var report *replay.Report
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		report, err = replay.Run(config, l.logs)
+		report, err = replay.Run(config, inputs)
 		done <- err
 	}()
-	var ticks <-chan time.Time
-	if term.IsTerminal(int(t.err.Fd())) {
-		ticks = time.Tick(100 * time.Millisecond)
-		defer fmt.Fprint(t.err, "\r\x1b[K")
-		l.showProgress(t)
-	}
-	for {
-		select {
-		case err := <-done:
-			return report, err
-		case <-ctx.Done():
-			return nil, errors.New("interrupted")
-		case <-ticks:
-			l.showProgress(t)
-		}
-	}
-}
-
-func (l *logFiles) showProgress(t *terminal) {
-	read := l.read.Load()
-	fmt.Fprintf(t.err, "\rreplaying: %d MB", read/1e6)
-	if l.size > 0 {
-		fmt.Fprintf(t.err, " of %d (%d%%)", l.size/1e6, min(100*read/l.size, 100))
+	select {
+	case err := <-done:
+		return report, err
+	case <-ctx.Done():
+		return nil, errors.New("interrupted")
 	}
 }

@@ -65,8 +65,8 @@ func sayReplayTotals(t *terminal, r *replay.Report) {
 		t.say("Warning: %d lines were over five minutes older than one before them, and were replayed at the later time. "+
 			"If several logs were joined into one, name them separately.", r.Late)
 	}
-	if r.UntrustedForwards > 0 {
-		t.say("Warning: %d lines have a forwarding header from a peer that is not in trusted_proxies, so the peer counted as the caller.", r.UntrustedForwards)
+	for _, warning := range r.Warnings() {
+		t.say("Warning: %s", warning)
 	}
 }
 

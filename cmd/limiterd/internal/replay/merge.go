@@ -3,6 +3,7 @@ package replay
 import (
 	"cmp"
 	"container/heap"
+	"unsafe"
 )
 
 // A batch is entries with their own copy of their text, so that the readers can go on.
@@ -16,24 +17,24 @@ func (b *batch) add(e *entry) {
 	r := &b.entries[len(b.entries)-1].request[0]
 	for _, field := range [...]*string{&r.Method, &r.Host, &r.Path, &r.ForwardedFor, &r.Publisher} {
 		b.text = append(b.text, *field...)
-		*field = view(b.text[len(b.text)-len(*field):])
+		*field = unsafe.String(unsafe.SliceData(b.text[len(b.text)-len(*field):]), len(*field))
 	}
 }
 
 func (b *batch) isFull() bool { return len(b.entries) == 2048 || len(b.text) > 256<<10 }
 
 // merge fills batches with the logs' entries, always from the log whose next one is the earliest.
-func merge(logs []Log, config Config, skips *skipped, empty <-chan *batch, full chan<- *batch) error {
+func merge(logs []Log, config *Config, r *remarks, empty <-chan *batch, full chan<- *batch) error {
 	var waiting queue
 	for _, log := range logs {
-		s, err := newSource(log, config, skips)
+		s, err := newSource(log, config, r)
 		if err != nil {
 			return err
 		}
-		if s.next() {
+		if more, err := s.next(); err != nil {
+			return err
+		} else if more {
 			heap.Push(&waiting, s)
-		} else if s.err != nil {
-			return s.err
 		}
 	}
 	for len(waiting) > 0 {
@@ -42,11 +43,11 @@ func merge(logs []Log, config Config, skips *skipped, empty <-chan *batch, full 
 		for len(waiting) > 0 && !b.isFull() {
 			s := waiting[0]
 			b.add(&s.entry)
-			switch {
-			case s.next():
+			switch more, err := s.next(); {
+			case err != nil:
+				return err
+			case more:
 				heap.Fix(&waiting, 0)
-			case s.err != nil:
-				return s.err
 			default:
 				heap.Pop(&waiting)
 			}

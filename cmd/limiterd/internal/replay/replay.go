@@ -7,6 +7,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/limiterd/limiterd/admin/imports/accesslog"
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/counter"
 	"github.com/limiterd/limiterd/engine/policy"
@@ -16,7 +17,7 @@ import (
 // lateAfter is how far behind the clock a line must be to be worth a warning. A slow request is logged late, but not this late.
 const lateAfter = 5 * time.Minute
 
-// A Log is an access log, plain or gzipped. Its name is for messages.
+// A Log is an access log, plain or compressed. Its name is for messages.
 type Log struct {
 	Name string
 	io.Reader
@@ -27,6 +28,9 @@ type Config struct {
 	Policy *policy.Policy
 	// Publishers takes the user name that a line logs as a publisher's id.
 	Publishers bool
+	// Mapping and Zone are as in accesslog.Options.
+	Mapping accesslog.Mapping
+	Zone    *time.Location
 	// Top is how many denied callers the report lists.
 	Top int
 }
@@ -44,7 +48,7 @@ func Run(config Config, logs []Log) (*Report, error) {
 	var readErr, decideErr error
 	go func() {
 		defer close(full)
-		readErr = merge(logs, config, &r.skipped, empty, full)
+		readErr = merge(logs, &config, &r.remarks, empty, full)
 	}()
 	for b := range full {
 		for i := 0; i < len(b.entries) && decideErr == nil; i++ {
@@ -68,7 +72,7 @@ type replay struct {
 	decision [1]engine.Decision
 
 	report  Report
-	skipped skipped // the reading goroutine's
+	remarks remarks // belongs to the reading goroutine
 	callers callers
 	denials denials
 	bills   bills
@@ -102,16 +106,13 @@ func (r *replay) decide(e *entry) error {
 	r.engine.Check(r.now, e.request[:], r.decision[:])
 	d := &r.decision[0]
 	r.report.Requests++
-	if d.UntrustedForward {
-		r.report.UntrustedForwards++
-	}
 	if !d.Allowed || d.ShadowLimit != "" {
 		r.denials.add(r.now, d)
 	}
 	return nil
 }
 
-// closeHour boils down what the recorder holds, so that memory does not grow with the length of the logs.
+// closeHour sums up what the recorder holds, so that memory does not grow with the length of the logs.
 func (r *replay) closeHour(next time.Time) error {
 	if err := r.drain(); err != nil {
 		return err
@@ -148,7 +149,8 @@ func (r *replay) finish(top int) (*Report, error) {
 	r.bills.close(usage.MonthOf(r.now), r.report.From, r.now)
 	report := r.report
 	report.To, report.Customers = r.now, r.bills.sorted()
-	report.Skipped, report.FirstSkipped = r.skipped.count, r.skipped.first
+	report.Skipped, report.FirstSkipped, report.UnreadableLog = r.remarks.skipped, r.remarks.firstSkipped, r.remarks.unreadable
+	report.Doubts = r.remarks.Doubts
 	r.denials.fill(&report, top)
 	r.callers.fill(&report)
 	report.Allowed = report.Requests - report.Denied

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/limiterd/limiterd/admin/imports/accesslog"
 	"github.com/limiterd/limiterd/admin/imports/policyfile"
 	"github.com/limiterd/limiterd/engine/policy"
 )
@@ -173,9 +174,29 @@ func TestShadowDenialsAreServed(t *testing.T) {
 func TestUnreadableLinesAreCounted(t *testing.T) {
 	good := combined("192.0.2.1", start(), "/")
 	long := combined("192.0.2.1", start(), "/"+strings.Repeat("a", 100_000))
-	report := run(t, configure(t, ""), good+"\r\n"+strings.Repeat("x", 3*maxLine)+good+"junk\n"+long+strings.Repeat("y", maxLine+1))
-	if first := report.FirstSkipped; report.Requests != 2 || report.Skipped != 3 || first.Line != 3 || first.Cause != errLongLine.Error() {
+	report := run(t, configure(t, ""), good+"\r\n"+strings.Repeat("x", 3*accesslog.MaxLine)+good+"junk\n"+long+strings.Repeat("y", accesslog.MaxLine+1))
+	if first := report.FirstSkipped; report.Requests != 2 || report.Skipped != 3 || first.Line != 3 || !strings.Contains(first.Cause, "longer than 1 MiB") {
 		t.Errorf("got %+v, first %+v", report, first)
+	}
+}
+
+func TestALogWithNoReadableLineIsNamed(t *testing.T) {
+	report := run(t, configure(t, ""), combined("192.0.2.1", start(), "/"), "2026/01/31 12:00:00 [error] 7#7: open() failed\n")
+	if log := report.UnreadableLog; log == nil || log.File != "log1" || !strings.Contains(log.Cause, "error log") {
+		t.Errorf("got %+v", log)
+	}
+}
+
+func TestCountingUnderAProxyGivesAWarning(t *testing.T) {
+	for client, want := range map[string]string{
+		"192.0.2.1, 10.1.1.1, 127.0.0.1": "not in trusted_proxies, such as 10.1.1.1",
+		"127.0.0.1":                      "a private address, such as 127.0.0.1",
+		"192.0.2.1, 127.0.0.1":           "",
+	} {
+		got := strings.Join(run(t, configure(t, ""), combined(client, start(), "/")).Warnings(), " ")
+		if !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s: got %q, want %q", client, got, want)
+		}
 	}
 }
 
@@ -189,7 +210,7 @@ func TestTruncatedGzipIsAnError(t *testing.T) {
 
 func FuzzRun(f *testing.F) {
 	f.Add(combined("192.0.2.1", start(), `/\"`) + combined("::1", start().AddDate(0, 2, 0), "/"))
-	f.Add(caddyLine + "\n" + nginxLine)
+	f.Add(`{"remote_addr":"::1","remote_user":"al","msec":1771596307.5,"request":"GET / H"}`)
 	config := configure(f, "{settings: {anonymous_hourly: 1}, customers: [{id: acme}], bindings: [{cidr: 192.0.2.1, customer: acme}]}")
 	config.Publishers = true
 	f.Fuzz(func(t *testing.T, text string) {
@@ -202,29 +223,18 @@ func FuzzRun(f *testing.F) {
 
 func BenchmarkRun(b *testing.B) {
 	const lines = 200_000
-	for name, format := range map[string]func(peer string, at time.Time) string{
-		"combined": func(peer string, at time.Time) string { return combined(peer, at, "/api/v1/packages/left-pad?page=2") },
-		"nginx": func(peer string, at time.Time) string {
-			return strings.Replace(strings.Replace(nginxLine, "203.0.113.7", peer, 1), "2026-02-20T15:05:07+01:00", at.Format(time.RFC3339), 1) + "\n"
-		},
-		"caddy": func(peer string, at time.Time) string {
-			return strings.Replace(strings.Replace(caddyLine, "203.0.113.7", peer, 1), "1771596307", fmt.Sprint(at.Unix()), 1) + "\n"
-		},
-	} {
-		b.Run(name, func(b *testing.B) {
-			random := rand.New(rand.NewPCG(1, 1))
-			var log strings.Builder
-			for i := range lines {
-				log.WriteString(format(fmt.Sprintf("10.0.%d.%d", random.IntN(80), random.IntN(250)), start().Add(time.Duration(i)*30*time.Millisecond)))
-			}
-			config := configure(b, "settings: {anonymous_hourly: 10}")
-			b.ReportAllocs()
-			for b.Loop() {
-				if report := run(b, config, log.String()); report.Requests != lines {
-					b.Fatalf("read %d lines", report.Requests)
-				}
-			}
-			b.ReportMetric(float64(lines*b.N)/b.Elapsed().Seconds(), "lines/s")
-		})
+	random := rand.New(rand.NewPCG(1, 1))
+	var log strings.Builder
+	for i := range lines {
+		peer := fmt.Sprintf("10.0.%d.%d", random.IntN(80), random.IntN(250))
+		log.WriteString(combined(peer, start().Add(time.Duration(i)*30*time.Millisecond), "/api/v1/packages/left-pad?page=2"))
 	}
+	config := configure(b, "settings: {anonymous_hourly: 10}")
+	b.ReportAllocs()
+	for b.Loop() {
+		if report := run(b, config, log.String()); report.Requests != lines {
+			b.Fatalf("read %d lines", report.Requests)
+		}
+	}
+	b.ReportMetric(float64(lines*b.N)/b.Elapsed().Seconds(), "lines/s")
 }

@@ -1,6 +1,10 @@
 package replay
 
-import "time"
+import (
+	"time"
+
+	"github.com/limiterd/limiterd/admin/imports/accesslog"
+)
 
 // A Report is the result of a replay. Its counts are of lines, except where they say cost.
 type Report struct {
@@ -13,26 +17,19 @@ type Report struct {
 	ShadowDenied int64 `json:"shadow_denied"`
 	// Late is the requests logged more than five minutes behind the clock.
 	Late int64 `json:"late"`
-	// UntrustedForwards is the requests whose forwarding header came from a peer that is not trusted.
-	UntrustedForwards int64 `json:"untrusted_forwards"`
+	accesslog.Doubts
 
-	From         time.Time    `json:"from,omitzero"`
-	To           time.Time    `json:"to,omitzero"`
-	FirstSkipped *SkippedLine `json:"first_skipped"`
+	From         time.Time              `json:"from,omitzero"`
+	To           time.Time              `json:"to,omitzero"`
+	FirstSkipped *accesslog.SkippedLine `json:"first_skipped"`
+	// UnreadableLog is the first line of a log in which no line could be read.
+	UnreadableLog *accesslog.SkippedLine `json:"unreadable_log,omitempty"`
 
 	DeniedIdentities int            `json:"denied_identities"`
 	DeniedCallers    []DeniedCaller `json:"denied_callers"` // the most denied first
 	DeniedHours      []DeniedHour   `json:"denied_hours"`   // oldest first
 	Customers        []Bill         `json:"customers"`
 	BusiestHours     []Spread       `json:"busiest_hours"`
-}
-
-// A SkippedLine is a line that could not be read.
-type SkippedLine struct {
-	File  string `json:"file"`
-	Line  int    `json:"line"`
-	Cause string `json:"cause"`
-	Text  string `json:"text"` // its start
 }
 
 // A DeniedCaller is an identity that a limit denied, or that a shadow limit would have.

@@ -1,147 +1,85 @@
 package replay
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
-	"unsafe"
 
-	"github.com/klauspost/compress/gzip"
-	"golang.org/x/text/transform"
-
-	"github.com/limiterd/limiterd/admin/imports/sheet"
+	"github.com/limiterd/limiterd/admin/imports/accesslog"
 	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/identity"
 )
 
-const maxLine = 1 << 20
-
-var errLongLine = errors.New("it is longer than 1 MiB")
-
-// An entry is a line that was read. Its strings share the reader's buffer, and are good until the next line.
+// An entry is a request to decide, in an array as the engine takes it.
 type entry struct {
 	time    time.Time
 	request [1]engine.Request
 }
 
-// skipped is the lines that could not be read, of all the logs.
-type skipped struct {
-	count int64
-	first *SkippedLine
+// remarks is what the reading of all the logs has to report.
+type remarks struct {
+	accesslog.Doubts
+	skipped      int64
+	firstSkipped *accesslog.SkippedLine
+	unreadable   *accesslog.SkippedLine // the first line of a log in which none could be read
 }
 
-// A source reads one log. Each line may be in any of the formats.
+// A source gives the requests of one log. The strings of its entry are valid until the next call of next.
 type source struct {
-	name       string
-	lines      *bufio.Scanner
-	number     int
-	overLong   bool // the scanner is dropping the line that it is in
-	publishers bool
-	skipped    *skipped
-
-	fields fields
-	times  timeCache
-	json   jsonFormat
+	name    string
+	lines   *accesslog.Reader
+	config  *Config
+	remarks *remarks
 
 	entry entry
 	start time.Time // of the first entry
-	err   error
 }
 
-func newSource(log Log, config Config, skips *skipped) (*source, error) {
-	const bufferSize = 32 << 10
-	raw := bufio.NewReaderSize(log, bufferSize)
-	text := transform.NewReader(raw, sheet.Decoder())
-	if magic, _ := raw.Peek(2); string(magic) == "\x1f\x8b" { // a failure comes again at the first read
-		unzipped, err := gzip.NewReader(raw)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", log.Name, err)
+func newSource(log Log, config *Config, r *remarks) (*source, error) {
+	lines, err := accesslog.NewReader(log, accesslog.Options{
+		ForwardedHeader: config.Policy.Settings().ClientIPHeader, Mapping: config.Mapping, Zone: config.Zone,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", log.Name, err)
+	}
+	return &source{name: log.Name, lines: lines, config: config, remarks: r}, nil
+}
+
+// next reads up to the next request, and counts the lines that are not one. It returns false at the end of the log.
+func (s *source) next() (bool, error) {
+	var firstUnread *accesslog.SkippedLine
+	for line := s.lines.Next(); line != nil; line = s.lines.Next() {
+		if line.Err == nil {
+			s.take(&line.Entry)
+			return true, nil
 		}
-		text = transform.NewReader(unzipped, sheet.Decoder())
-	}
-	s := &source{
-		name: log.Name, lines: bufio.NewScanner(text), publishers: config.Publishers, skipped: skips,
-		json: newJSONFormat(config.Policy.Settings().ClientIPHeader),
-	}
-	s.lines.Buffer(make([]byte, bufferSize), 2*maxLine)
-	s.lines.Split(s.split)
-	return s, nil
-}
-
-// split ends lines at LF, CRLF or CR. Of a line that is too long, it keeps only the end.
-func (s *source) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := bytes.IndexByte(data, '\n')
-	if end < 0 {
-		end = len(data)
-	}
-	if cr := bytes.IndexByte(data[:end], '\r'); cr >= 0 && cr+1 < end {
-		end = cr
-	}
-	switch {
-	case end < len(data):
-		return end + 1, data[:end], nil
-	case atEOF && end > 0:
-		return end, data, nil
-	case end > maxLine:
-		s.overLong = true
-		return end - 1, nil, nil
-	}
-	return 0, nil, nil
-}
-
-// next reads up to the next entry, and counts the lines that are not one. If there is none, err may say why.
-func (s *source) next() bool {
-	for s.lines.Scan() {
-		s.number++
-		line := bytes.TrimSpace(s.lines.Bytes())
-		var err error
-		switch {
-		case s.overLong || len(line) > maxLine:
-			s.overLong, line, err = false, nil, errLongLine
-		case len(line) == 0:
+		if errors.Is(line.Err, accesslog.ErrNoEntry) {
 			continue
-		default:
-			err = s.parse(line)
 		}
-		if err == nil {
-			if s.start.IsZero() {
-				s.start = s.entry.time
-			}
-			return true
+		if s.remarks.skipped++; s.remarks.firstSkipped == nil {
+			s.remarks.firstSkipped = line.Skipped(s.name)
 		}
-		if s.skipped.count++; s.skipped.first == nil {
-			text := strings.ToValidUTF8(string(line[:min(len(line), 200)]), "\ufffd")
-			s.skipped.first = &SkippedLine{File: s.name, Line: s.number, Cause: err.Error(), Text: text}
+		if s.start.IsZero() && firstUnread == nil && !errors.Is(line.Err, accesslog.ErrNoRequest) {
+			firstUnread = line.Skipped(s.name)
 		}
 	}
 	if err := s.lines.Err(); err != nil {
-		s.err = fmt.Errorf("%s: reading stopped at line %d: %w", s.name, s.number+1, err)
+		return false, fmt.Errorf("%s: %w", s.name, err)
 	}
-	return false
+	if s.remarks.unreadable == nil {
+		s.remarks.unreadable = firstUnread
+	}
+	return false, nil
 }
 
-func (s *source) parse(line []byte) error {
-	f := &s.fields
-	clear(f[:])
-	var err error
-	switch {
-	case line[0] == '{':
-		err = s.json.read(bytes.TrimSuffix(line, []byte(",")), f) // as in an array that has an item on each line
-	case string(line) == "[" || bytes.HasPrefix(line, []byte("[{")):
-		err = errArray
-	default:
-		err = readText(view(line), f)
+func (s *source) take(e *accesslog.Entry) {
+	if s.entry.time = e.Time; s.start.IsZero() {
+		s.start = e.Time
 	}
-	if err != nil {
-		return err
+	r := &s.entry.request[0]
+	e.Describe(r)
+	if r.Publisher = ""; s.config.Publishers && len(e.User) <= identity.MaxPublisherBytes {
+		r.Publisher = e.User
 	}
-	if s.entry.time, err = s.times.parse(f[timeField]); err != nil {
-		return err
-	}
-	return f.request(&s.entry.request[0], s.publishers)
+	s.remarks.Note(e, s.config.Policy)
 }
-
-// view saves copying every line. The engine keeps none of a request's strings.
-func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

@@ -1,54 +1,78 @@
-package replay
+package accesslog
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
+	_ "time/tzdata" // a container's image may have no zone files
 )
 
 var errTime = errors.New("it has no time in a known form, such as 20/Feb/2026:14:05:00 +0000, RFC 3339 or Unix time")
 
 // A timeCache parses times. It remembers the last minute, since time.Parse would take longer than the rest of the line.
 type timeCache struct {
+	zone   *time.Location // of times that have none; nil for UTC
+	joined []byte         // a buffer
+
 	before, after string // the text around the seconds
 	minute        int64
+	zoneAssumed   bool
 }
 
-func (c *timeCache) parse(text string) (time.Time, error) {
+// parse takes a date only where the time is a time of day, as in the W3C format, which is always in UTC.
+func (c *timeCache) parse(date, text string) (t time.Time, zoneAssumed bool, err error) {
 	at := strings.IndexByte(text, ':')
-	if at < 0 {
-		return parseUnix(text)
-	}
-	if at == len("20/Feb/2026") {
+	switch {
+	case at < 0:
+		t, err = parseUnix(text)
+		return t, false, err
+	case at == len("14") && date != "":
+		c.joined = append(append(append(append(c.joined[:0], date...), 'T'), text...), 'Z')
+		text, at = view(c.joined), len(date)+len("T14")
+	case at == len("20/Feb/2026"):
 		at += len(":14")
 	}
 	at += len(":05:")
 	if len(text) < at+2 || !isDigit(text[at]) || !isDigit(text[at+1]) || text[at] > '6' {
-		return time.Time{}, errTime
+		return time.Time{}, false, errTime
 	}
 	seconds := int64(text[at]-'0')*10 + int64(text[at+1]-'0')
 	nanoseconds, after := cutFraction(text[at+2:])
 	if text[:at] != c.before || after != c.after {
-		minute, err := parseLayouts(text[:at] + "00" + after)
+		minute, zoned, err := parseLayouts(text[:at]+"00"+after, cmp.Or(c.zone, time.UTC))
 		if err != nil {
-			return time.Time{}, err
+			return time.Time{}, false, err
 		}
-		*c = timeCache{strings.Clone(text[:at]), strings.Clone(after), minute.Unix()}
+		c.before, c.after, c.minute, c.zoneAssumed = strings.Clone(text[:at]), strings.Clone(after), minute.Unix(), !zoned && c.zone == nil
 	}
-	return time.Unix(c.minute+seconds, nanoseconds).UTC(), nil
+	return time.Unix(c.minute+seconds, nanoseconds).UTC(), c.zoneAssumed, nil
 }
 
-func parseLayouts(text string) (time.Time, error) {
+func parseLayouts(text string, zone *time.Location) (t time.Time, zoned bool, err error) {
 	for _, layout := range []string{
 		"2/Jan/2006:15:04:05 -0700", time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z0700",
-		"2006-01-02 15:04:05 -0700", "2006-01-02T15:04:05", time.DateTime, "2006/01/02 15:04:05",
+		"2006-01-02 15:04:05 -0700", "2/Jan/2006:15:04:05", "2006-01-02T15:04:05", time.DateTime, "2006/01/02 15:04:05",
 	} {
-		if t, err := time.Parse(layout, text); err == nil && isPlausible(t) {
-			return t, nil
+		if t, err := time.ParseInLocation(layout, text, zone); err == nil && isPlausible(t) {
+			return t, !strings.HasSuffix(layout, ":05"), nil
 		}
 	}
-	return time.Time{}, errTime
+	return time.Time{}, false, errTime
+}
+
+// ParseZone reads the name of a time zone, such as Europe/Berlin. An empty name gives nil.
+func ParseZone(name string) (*time.Location, error) {
+	if name == "" {
+		return nil, nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil || zone == time.Local { // "Local" would mean one thing to the command, and another to the daemon
+		return nil, fmt.Errorf("%.80q is not the name of a time zone, such as UTC or Europe/Berlin", name)
+	}
+	return zone, nil
 }
 
 // parseUnix reads seconds, or the milliseconds, microseconds or nanoseconds that only their size tells apart.

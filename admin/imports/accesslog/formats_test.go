@@ -1,6 +1,8 @@
-package replay
+package accesslog
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -16,25 +18,37 @@ const (
 		`"duration":0.000929675,"size":10900,"status":200,"resp_headers":{"Server":["Caddy"],"X-Forwarded-For":["192.0.2.9"]}}`
 )
 
-// describe renders a line as time|peer|forwarded|publisher|method|host|path, or as the cause of skipping it.
-func describe(t *testing.T, config Config, line string) string {
+// describe renders each entry as time|peer|forwarded|user|method|host|path, and any other line as the cause of skipping it.
+func describe(t *testing.T, options Options, log string) string {
 	t.Helper()
-	var skips skipped
-	s, err := newSource(Log{"log", strings.NewReader(line)}, config, &skips)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if !s.next() {
-		return skips.first.Cause
-	}
-	r := s.entry.request[0]
-	return fmt.Sprintf("%s|%s|%s|%s|%s|%s|%s", s.entry.time.Format("15:04:05.999"), r.Peer, r.ForwardedFor, r.Publisher, r.Method, r.Host, r.Path)
+	return render(t, options, log, func(e *Entry) string {
+		return fmt.Sprintf("%s|%s|%s|%s|%s|%s|%s", e.Time.Format("15:04:05.999"), e.Peer, e.ForwardedFor, e.User, e.Method, e.Host, e.Path)
+	})
 }
 
-func TestFormats(t *testing.T) {
+func render(t *testing.T, options Options, log string, show func(*Entry) string) string {
+	t.Helper()
+	options.ForwardedHeader = cmp.Or(options.ForwardedHeader, "X-Forwarded-For")
+	r, err := NewReader(strings.NewReader(log), options)
+	if err != nil {
+		return err.Error()
+	}
+	var lines []string
+	for line := r.Next(); line != nil; line = r.Next() {
+		if line.Err == nil {
+			lines = append(lines, show(&line.Entry))
+		} else if !errors.Is(line.Err, ErrNoEntry) {
+			lines = append(lines, line.Skipped("log").Cause)
+		}
+	}
+	if err := r.Err(); err != nil {
+		return err.Error()
+	}
+	return strings.Join(lines, "\n")
+}
+
+func TestWebServers(t *testing.T) {
 	const at = `[20/Feb/2026:09:05:07 -0500]`
-	config := configure(t, "")
-	config.Publishers = true
 	for line, want := range map[string]string{
 		`192.0.2.1 - - ` + at + ` "GET /a?b HTTP/1.0" 200 5`:                        "14:05:07|192.0.2.1|||GET||/a?b",
 		`192.0.2.1 - - ` + at + ` "GET /" 200 5 "-" "cut off`:                       "14:05:07|192.0.2.1|||GET||/",
@@ -48,34 +62,32 @@ func TestFormats(t *testing.T) {
 		`{"uri":"/x","request_uri":"\/y","msec":"1771596307.5","remote_addr":"::1"}`:                    "14:05:07.5|::1|||||/y",
 		`{"ts":1771596307,"request":{"remote_addr":"[::1]:5","headers":{"x-forwarded-for":["a","b"]}}}`: "14:05:07|::1|a,b||||",
 
-		`192.0.2.1 - - ` + at + ` "-" 408 0`:                          errNoRequest.Error(),
-		`192.0.2.1 - - ` + at + ` "\x16\x03 \x01" 400 0`:              errNoRequest.Error(),
-		`192.0.2.1 - - ` + at + ` "GET /cut`:                          errNoRequest.Error(),
-		`host.example - - ` + at + ` "GET / H" 200 5`:                 errNoAddress.Error(),
+		`192.0.2.1 - - ` + at + ` "-" 408 0`:                          ErrNoRequest.Error(),
+		`192.0.2.1 - - ` + at + ` "\x16\x03 \x01" 400 0`:              ErrNoRequest.Error(),
+		`192.0.2.1 - - ` + at + ` "GET /cut`:                          errCutOff.Error(),
+		`host.example - - ` + at + ` "GET / H" 200 5`:                 errHostName.Error(),
 		`::1 - - [30/Feb/2026:09:05:07 -0500] "GET / H" 200 5`:        errTime.Error(),
-		`2026/02/20 14:05:07 [error] 1#1: open() failed`:              errFormat.Error(),
-		`{"level":"info","ts":1771596307,"msg":"serving"}`:            errNoAddress.Error(),
 		`{"remote_addr":"::1","time":0.25}`:                           errTime.Error(),
 		"[" + nginxLine + "]":                                         errArray.Error(),
 		nginxLine + nginxLine:                                         errJSON.Error(),
 		nginxLine[:100]:                                               errJSON.Error(),
 		strings.Replace(caddyLine, "log.access", "log.error.log0", 1): errErrorLog.Error(),
 	} {
-		if got := describe(t, config, line); got != want {
+		if got := describe(t, Options{}, line); got != want {
 			t.Errorf("%s\n got %s\nwant %s", line, got, want)
 		}
 	}
 }
 
 func TestOnlyTheNamedHeaderIsFollowed(t *testing.T) {
-	config := configure(t, "settings: {client_ip_header: CF-Connecting-IP}")
+	options := Options{ForwardedHeader: "CF-Connecting-IP"}
 	for line, want := range map[string]string{
 		nginxLine: "|127.0.0.1||",
 		caddyLine: "|127.0.0.1||",
 		strings.Replace(nginxLine, "x_forwarded_for", "cf_connecting_ip", 1): "|127.0.0.1|203.0.113.7|",
 		strings.Replace(caddyLine, "X-Forwarded-For", "Cf-Connecting-Ip", 1): "|127.0.0.1|203.0.113.7|",
 	} {
-		if got := describe(t, config, line); !strings.Contains(got, want) {
+		if got := describe(t, options, line); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s, want %s", line, got, want)
 		}
 	}
@@ -87,7 +99,7 @@ func TestTimes(t *testing.T) {
 		"20/Feb/2026:14:05:07 +0000", "20/Feb/2026:15:05:07 +0100", "2026-02-20T14:05:07.000Z", "2026-02-20T19:35:07+05:30", "2026-02-20 14:05:07Z",
 		"2026-02-20T15:05:07+0100", "2026/02/20 14:05:07", "1771596307", "1771596307000", "1771596307000.0", "1771596307000000000", "1.771596307e+09",
 	} {
-		if got, err := cache.parse(text); err != nil || !got.Equal(time.Unix(1771596307, 0)) {
+		if got, _, err := cache.parse("", text); err != nil || !got.Equal(time.Unix(1771596307, 0)) {
 			t.Errorf("%s: got %v, %v", text, got, err)
 		}
 	}

@@ -1,21 +1,18 @@
-package replay
+package accesslog
 
 import (
-	"errors"
 	"strconv"
 	"strings"
 
 	"github.com/limiterd/limiterd/engine/identity"
 )
 
-var errFormat = errors.New("it is not in the common or combined format, nor a JSON object")
-
-// readText reads the common and combined formats, with these optional parts:
+// readCommon reads the common and combined formats, with these optional parts:
 //
 //	[host:port] [forwarded,] peer ident user [time] "request" status size ["referer" "agent" ["forwarded"]]
 //
 // A line that is cut off after its request is still read.
-func readText(line string, f *fields) error {
+func readCommon(line string, f *fields) error {
 	// A client chooses its user name and can put brackets in it, but a quote would be escaped.
 	closing := strings.Index(line, `] "`)
 	opening := strings.LastIndexByte(line[:max(closing, 0)], '[')
@@ -27,12 +24,13 @@ func readText(line string, f *fields) error {
 
 	request, rest, ok := cutQuoted(line[closing+2:])
 	if !ok {
-		return errNoRequest
+		return errCutOff
 	}
-	if err := f.setRequestLine(request); err != nil {
+	if err := f.splitRequest(request); err != nil {
 		return err
 	}
 	f[pathField] = unescape(f[pathField])
+	f[statusField], _ = word(rest, 1)
 	for range 2 { // the referer and the agent
 		_, rest, _ = cutQuoted(rest)
 	}
