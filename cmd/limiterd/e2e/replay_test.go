@@ -58,7 +58,7 @@ func TestReplayOfTraefik(t *testing.T) {
 		d.write("routes.yml", "http: {routers: {all: {rule: 'PathPrefix(`/`)', service: ping@internal}}}")
 		d.serve("traefik", "--global.checkNewVersion=false", "--global.sendAnonymousUsage=false", "--ping.manualRouting=true",
 			"--entryPoints.web.address="+d.listen, "--entryPoints.web.forwardedHeaders.trustedIPs=127.0.0.1", "--providers.file.filename=routes.yml",
-			"--accessLog.filePath=access.log", "--accessLog.format="+format)
+			"--accessLog.addInternals=true", "--accessLog.filePath=access.log", "--accessLog.format="+format)
 		log := filepath.Join(d.dir, "access.log")
 		rig.Eventually(t, "Traefik logs a forwarded request", func() bool {
 			rig.Call(t, "GET", "http://"+d.listen+"/a", nil, "X-Forwarded-For", "203.0.113.7")
@@ -76,7 +76,7 @@ func TestReplayOfHAProxy(t *testing.T) {
 	d.write("haproxy.cfg", "defaults\n mode http\n timeout client 5s\nfrontend web\n bind "+d.listen+"\n option httplog\n option dontlognull\n"+
 		" log stdout format raw local0 info\n log stdout format rfc3164 local0 info\n log stdout format rfc5424 local0 info\n"+
 		" capture request header User-Agent len 40\n http-request return status 200\n")
-	command := d.command("haproxy", "-q", "-f", "haproxy.cfg")
+	command := d.command("haproxy", "-f", "haproxy.cfg")
 	command.Env = append(command.Environ(), "TZ=JST-9")
 	haproxy := rig.SpawnCommand(t, command)
 	haproxy.AwaitPort(d.listen)
