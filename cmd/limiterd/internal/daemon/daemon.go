@@ -23,6 +23,7 @@ type Options struct {
 	AdminOptions
 	OIDCOptions
 	ProxyOptions
+	HAProxyOptions
 	JWTOptions
 	ClusterOptions
 	DemoOptions
@@ -111,6 +112,9 @@ func openWaysIn(h *host, n *node) error {
 		return err
 	}
 	if err := serveProxy(h, n); err != nil {
+		return err
+	}
+	if err := serveHAProxy(h, n); err != nil {
 		return err
 	}
 	if err := serveAdmin(h, n, checkCommand(checks, n.checkToken != "")); err != nil {

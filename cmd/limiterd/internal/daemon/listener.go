@@ -34,6 +34,11 @@ func (h *host) listen(name, address string) (net.Listener, error) {
 	return listener, nil
 }
 
+// wantsListener says whether an optional listener has an address from its flag, or a socket from systemd.
+func (h *host) wantsListener(name, address string) bool {
+	return address != "" || h.sockets.placed[name] != nil
+}
+
 // listenUnix replaces a socket that a killed daemon left. Any local user may connect, as on loopback: the
 // socket's folder can narrow that.
 func listenUnix(path string) (net.Listener, error) {
