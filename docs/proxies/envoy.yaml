@@ -1,4 +1,4 @@
-# NOT RUN: written from Envoy's API reference. Check it with `envoy --mode validate`.
+# Envoy asks limiterd over HTTP. This file is valid by Envoy's protos, but has not been run in Envoy.
 static_resources:
   listeners:
     - address:
@@ -19,20 +19,21 @@ static_resources:
                         - match: { prefix: / }
                           route: { cluster: app }
                 http_filters:
+                  # Only limiterd says who called.
+                  - name: envoy.filters.http.header_mutation
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+                      mutations:
+                        request_mutations: [{ remove: x-limiterd-identity }]
                   - name: envoy.filters.http.ext_authz
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthz
                       failure_mode_allow: true
-                      # Host, method, path and Authorization always go. Add the headers that
-                      # client_ip_header and token_header name, if you set them.
+                      # Send every header, since a rule may name any, but those that announce a body or another protocol.
                       allowed_headers:
-                        patterns:
-                          - exact: x-forwarded-for
-                          - exact: cookie
-                          - exact: accept
-                          - exact: origin
-                          - exact: access-control-request-method
-                          - exact: access-control-request-headers
+                        patterns: [{ safe_regex: { regex: ".+" } }]
+                      disallowed_headers:
+                        patterns: [{ safe_regex: { regex: "connection|expect|trailer|transfer-encoding|upgrade" } }]
                       http_service:
                         server_uri: { uri: "http://127.0.0.1:8470", cluster: limiterd, timeout: 0.08s }
                         path_prefix: /v1/auth
@@ -40,6 +41,9 @@ static_resources:
                         # authorization_request:
                         #   headers_to_add: [{ key: X-Limiterd-Token, value: THE-TOKEN }]
                         authorization_response:
+                          allowed_upstream_headers:
+                            patterns:
+                              - exact: x-limiterd-identity
                           allowed_client_headers_on_success:
                             patterns:
                               - prefix: x-ratelimit-

@@ -27,8 +27,9 @@ http:
       forwardAuth:
         address: http://127.0.0.1:8470/v1/auth
         trustForwardHeader: true
-        # Traefik can give these to the app only, which may copy them to its response.
-        authResponseHeaders: [X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset]
+        maxResponseBodySize: 1048576
+        # These replace a client's. Traefik can give them to the app only, which may copy the limits to its response.
+        authResponseHeaders: [X-Limiterd-Identity, X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset]
     limiterd-after:
       headers:
         customRequestHeaders:

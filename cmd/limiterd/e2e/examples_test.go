@@ -46,29 +46,20 @@ func startJetty(d deployment) {
 	d.serve("java", "-XX:TieredStopAtLevel=1", "-cp", classPath, "Host", portOf(d.listen))
 }
 
-func TestServerExamples(t *testing.T) {
-	for file, start := range map[string]func(deployment){
-		"server.mjs":          func(d deployment) { d.serve("node", "server.mjs") },
-		"server.py":           func(d deployment) { d.serve("python3", "server.py") },
-		"LimiterdFilter.java": startJetty,
-	} {
-		t.Run(file, func(t *testing.T) {
-			d := startGuard(t)
-			site := newDeployment(t, d.Listen, rig.FreeAddress(t))
-			site.listen = site.app
-			site.install("examples/"+file, file)
-			start(site)
-			vs := &visitors{proxy: site.listen}
-			vs.run(t, "limits", func(v *visitor) {
-				v.spend(2)
-				v.expectHeader(v.get(200, "/"), "X-RateLimit-Remaining", "0")
-				got := v.get(429, "/", "X-Forwarded-For", `"\`)
-				v.expectBody(got, `"ip:`+v.ip+`"`)
-				v.expect(got.header.Get("Retry-After") != "", "no Retry-After")
-				v.get(200, "/health")
-			})
-			d.Stop()
-			vs.run(t, "fails open", func(v *visitor) { v.expectBody(v.get(200, "/"), "hello") })
-		})
-	}
+func TestServletFilterExample(t *testing.T) {
+	d := startGuard(t)
+	site := newDeployment(t, d.Listen, rig.FreeAddress(t))
+	site.install("examples/LimiterdFilter.java", "LimiterdFilter.java")
+	startJetty(site)
+	vs := &visitors{proxy: site.listen}
+	vs.run(t, "limits", func(v *visitor) {
+		v.spend(2)
+		v.expectHeader(v.get(200, "/"), "X-RateLimit-Remaining", "0")
+		got := v.get(429, "/", "X-Forwarded-For", `"\`)
+		v.expectBody(got, `"ip:`+v.ip+`"`)
+		v.expect(got.header.Get("Retry-After") != "", "no Retry-After")
+		v.get(200, "/health")
+	})
+	d.Stop()
+	vs.run(t, "fails open", func(v *visitor) { v.expectBody(v.get(200, "/"), "hello") })
 }

@@ -16,11 +16,17 @@ type deployment struct {
 	t                     *testing.T
 	dir                   string
 	listen, limiterd, app string
-	checkToken            string
+	spoe, checkToken      string
 }
 
 func newDeployment(t *testing.T, limiterd, app string) deployment {
 	return deployment{t: t, dir: t.TempDir(), listen: rig.FreeAddress(t), limiterd: limiterd, app: app}
+}
+
+// listenerOf is the address of one of a daemon's listeners, such as spoe_listen.
+func listenerOf(d *rig.Daemon, name string) string {
+	address, _ := d.AwaitLog("ready")[name].(string)
+	return address
 }
 
 func portOf(address string) string {
@@ -28,15 +34,20 @@ func portOf(address string) string {
 	return port
 }
 
+func readDoc(t *testing.T, name string) []byte {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(rig.Root(), "docs", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text
+}
+
 // install copies a file of docs/, changing nothing but addresses. More are pairs of old and new.
 func (d deployment) install(from, to string, more ...string) {
 	d.t.Helper()
-	text, err := os.ReadFile(filepath.Join(rig.Root(), "docs", from))
-	if err != nil {
-		d.t.Fatal(err)
-	}
 	addresses := strings.NewReplacer(append(more, "8470", portOf(d.limiterd), "3000", portOf(d.app))...)
-	d.write(to, addresses.Replace(string(text)))
+	d.write(to, addresses.Replace(string(readDoc(d.t, from))))
 }
 
 func (d deployment) write(name, text string) {
@@ -65,12 +76,15 @@ func (d deployment) serve(program string, args ...string) {
 }
 
 type documentedProxy struct {
-	name  string
-	start func(deployment)
+	name, program string
+	start         func(deployment)
 }
 
 func documentedProxies() []documentedProxy {
-	return []documentedProxy{{"nginx", startNginx}, {"caddy", startCaddy}, {"traefik", startTraefik}, {"haproxy", startHAProxy}}
+	return []documentedProxy{
+		{"nginx", "nginx", startNginx}, {"caddy", "caddy", startCaddy}, {"traefik", "traefik", startTraefik},
+		{"haproxy", "haproxy", startHAProxy}, {"ingress-nginx", "nginx", startIngressNginx},
+	}
 }
 
 func startNginx(d deployment) {
@@ -88,12 +102,14 @@ func serveNginx(d deployment) {
 }
 
 func startCaddy(d deployment) {
+	rig.NeedVersion(d.t, "caddy", "2.9", "version")
 	d.install("proxies/Caddyfile", "site", "8080", portOf(d.listen))
 	d.write("Caddyfile", "{\nadmin off\ndefault_bind 127.0.0.1\n}\nimport site\n")
 	d.serve("caddy", "run")
 }
 
 func startTraefik(d deployment) {
+	rig.NeedVersion(d.t, "traefik", "3.7", "version")
 	d.install("proxies/traefik.yml", "traefik.yml", ":8080", d.listen)
 	d.install("proxies/traefik-routes.yml", "traefik-routes.yml")
 	d.serve("traefik", "--configFile", "traefik.yml")
@@ -103,7 +119,7 @@ func startTraefik(d deployment) {
 }
 
 func startHAProxy(d deployment) {
-	d.install("proxies/haproxy.cfg", "haproxy.cfg", ":8080", d.listen)
-	d.install("proxies/limiterd.lua", "limiterd.lua")
+	d.install("proxies/haproxy.cfg", "haproxy.cfg", ":8080", d.listen, "127.0.0.1:8473", d.spoe)
+	d.install("proxies/limiterd-spoe.conf", "limiterd-spoe.conf")
 	d.serve("haproxy", "-db", "-f", "haproxy.cfg")
 }

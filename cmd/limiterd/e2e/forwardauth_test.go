@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -19,6 +20,8 @@ func echo(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/plain")
 	w.Header().Set("App-Saw-Remaining", r.Header.Get("X-RateLimit-Remaining"))
 	w.Header()["App-Saw-Token"] = r.Header["X-Limiterd-Token"]
+	w.Header()["App-Saw-Identity"] = r.Header["X-Limiterd-Identity"]
+	w.Header()["Cache-Control"] = r.Header["Answer-Cache-Control"]
 	if r.URL.Path == "/forbidden" {
 		w.WriteHeader(http.StatusForbidden)
 	}
@@ -49,9 +52,10 @@ func limitToThree(d *rig.Daemon) {
 func TestDocumentedProxyConfigs(t *testing.T) {
 	for _, proxy := range documentedProxies() {
 		t.Run(proxy.name, func(t *testing.T) {
-			rig.Need(t, proxy.name)
-			d := startGuard(t)
+			rig.Need(t, proxy.program)
+			d := startGuard(t, "--spoe-listen", "127.0.0.1:0")
 			site := newDeployment(t, d.Listen, echoApp(t))
+			site.spoe = listenerOf(d, "spoe_listen")
 			proxy.start(site)
 			vs := &visitors{proxy: site.listen}
 
@@ -67,6 +71,10 @@ func TestDocumentedProxyConfigs(t *testing.T) {
 				v.get(429, "/")
 			})
 			tellEndUserStories(t, vs, d)
+			tellHeaderStories(t, vs, d)
+			if proxy.name != "traefik" && proxy.name != "ingress-nginx" {
+				tellCacheStory(t, vs)
+			}
 			if proxy.name == "traefik" {
 				d.Stop()
 				vs.run(t, "cannot fail open", func(v *visitor) { v.get(500, "/") })
@@ -114,7 +122,8 @@ func tellEndUserStories(t *testing.T, vs *visitors, d *rig.Daemon) {
 		long := strings.Repeat("a", 7000)
 		v.get(429, "/"+long, "Cookie", "other="+long)
 		v.get(429, "/", "X-Forwarded-For", "junk\t\xff,,", "Cookie", `=;";\`, "Authorization", "Bearer \xff", "Trailer", "Host")
-		v.get(429, "/", "Connection", "Upgrade", "Upgrade", "websocket", "Sec-WebSocket-Key", "MDEyMzQ1Njc4OWFiY2RlZg==")
+		v.get(cmp.Or(vs.deniedWebSocket, 429), "/", "Connection", "Upgrade", "Upgrade", "websocket",
+			"Sec-WebSocket-Version", "13", "Sec-WebSocket-Key", "MDEyMzQ1Njc4OWFiY2RlZg==")
 		v.send(429, "PURGE /", "body", "Expect", "100-continue", "Content-Type", "multipart/form-data; boundary=x")
 		v.get(429, "/", "Origin", "https://"+long)
 		answer := v.sendAndHangUp("GET / HTTP/1.1\r\nHost: a\r\n\r\n")
@@ -165,7 +174,8 @@ func tellOutageStories(t *testing.T, vs *visitors, d *rig.Daemon) {
 		// The quickest of several shows the config's timeout; the others may show the machine's load.
 		quickest := time.Hour
 		for range 4 {
-			got := v.send(200, "POST /a?b", "body")
+			got := v.send(200, "POST /a?b", "body", "X-Limiterd-Identity", "customer:acme")
+			v.expectHeader(got, "App-Saw-Identity", "")
 			v.expectBody(got, "app: POST /a?b 4")
 			v.expectHeader(got, "X-RateLimit-Limit", "")
 			quickest = min(quickest, got.took)

@@ -43,14 +43,18 @@ func TestDocumentedProxyConfigsWithTokenAndLargePage(t *testing.T) {
 	if err := os.WriteFile(page, []byte(strings.Repeat("x", 40_000)), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	d := rig.Start(t, rig.Config{Args: []string{"--denied-template", page}, Env: []string{"LIMITERD_CHECK_TOKEN=" + token}})
+	d := rig.Start(t, rig.Config{Args: []string{"--denied-template", page, "--spoe-listen", "127.0.0.1:0"}, Env: []string{"LIMITERD_CHECK_TOKEN=" + token}})
 	limitToThree(d)
 	vs := new(visitors)
 	for _, proxy := range documentedProxies() {
 		t.Run(proxy.name, func(t *testing.T) {
-			relay, connections := countingRelay(t, d.Listen)
+			asked := d.Listen
+			if proxy.name == "haproxy" {
+				asked = listenerOf(d, "spoe_listen")
+			}
+			relay, connections := countingRelay(t, asked)
 			site := newDeployment(t, relay, echoApp(t))
-			site.checkToken = token
+			site.spoe, site.checkToken = relay, token
 			proxy.start(site)
 			vs.proxy = site.listen
 
@@ -63,8 +67,8 @@ func TestDocumentedProxyConfigsWithTokenAndLargePage(t *testing.T) {
 				v.spend(3)
 				v.expect(v.get(429, "/", "Accept", "text/html").header.Get("Retry-After") != "", "no Retry-After")
 			})
-			if proxy.name == "haproxy" {
-				return // Lua has no pool of connections
+			if proxy.name == "ingress-nginx" {
+				return // the controller keeps no connection to an auth-url
 			}
 			vs.run(t, "connections are kept", func(v *visitor) {
 				before := connections.Load()
@@ -119,5 +123,47 @@ func TestNginxRedirectsAndOwnErrors(t *testing.T) {
 	})
 	vs.run(t, "an upload larger than the server's default", func(v *visitor) {
 		v.expectHeader(v.send(200, "POST /upload", strings.Repeat("x", 2<<20)), "X-RateLimit-Remaining", "2")
+		v.spend(2)
+		v.send(429, "POST /upload", strings.Repeat("x", 2<<20))
+	})
+}
+
+func TestNginxCachesNoCheck(t *testing.T) {
+	rig.Need(t, "nginx")
+	site := newDeployment(t, startGuard(t).Listen, echoApp(t))
+	site.install("proxies/nginx-site.conf", "site.conf", "8080", site.listen,
+		"upstream limiterd", "proxy_cache_path cache keys_zone=all:1m; upstream limiterd",
+		"include snippets", "proxy_cache all; proxy_cache_valid any 1m; proxy_ignore_headers Cache-Control; include snippets")
+	serveNginx(site)
+	vs := &visitors{proxy: site.listen}
+	for _, name := range []string{"the first caller", "the next caller"} {
+		vs.run(t, name, func(v *visitor) {
+			v.spend(3)
+			v.expectBody(v.get(429, "/"), `"ip:`+v.ip+`"`)
+		})
+	}
+}
+
+func TestHAProxyWithAWrongTokenLetsNobodyThrough(t *testing.T) {
+	rig.Need(t, "haproxy")
+	d := rig.Start(t, rig.Config{Args: []string{"--spoe-listen", "127.0.0.1:0"}, Env: []string{"LIMITERD_CHECK_TOKEN=sesame-sesame-sesame"}})
+	site := newDeployment(t, d.Listen, echoApp(t))
+	site.spoe, site.checkToken = listenerOf(d, "spoe_listen"), "another-token"
+	startHAProxy(site)
+	(&visitors{proxy: site.listen}).run(t, "401", func(v *visitor) { v.expectBody(v.get(401, "/"), "LIMITERD_CHECK_TOKEN") })
+}
+
+func TestHAProxyChecksOrRefusesARequestOfAnySize(t *testing.T) {
+	rig.Need(t, "haproxy")
+	d := startGuard(t, "--spoe-listen", "127.0.0.1:0")
+	site := newDeployment(t, d.Listen, echoApp(t))
+	site.spoe = listenerOf(d, "spoe_listen")
+	startHAProxy(site)
+	(&visitors{proxy: site.listen}).run(t, "around the size of its buffer", func(v *visitor) {
+		v.spend(3)
+		for size := 14_000; size < 17_000; size += 50 {
+			answer := v.sendAndHangUp("GET / HTTP/1.1\r\nHost: a\r\nFiller: " + strings.Repeat("x", size) + "\r\n\r\n")
+			v.expect(!strings.Contains(answer, "app:"), "a header of %d bytes got through", size)
+		}
 	})
 }

@@ -111,6 +111,8 @@ func (v *visitor) expectBody(got visit, want string) {
 type visitors struct {
 	proxy string
 	last  int
+	// deniedWebSocket is the status of a denied WebSocket, if it cannot be 429.
+	deniedWebSocket int
 }
 
 // run tells a story with a new visitor. The documented configs let a request through uncounted when limiterd
