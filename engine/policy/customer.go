@@ -74,7 +74,7 @@ func (d *Draft) PutCustomer(c Customer) (*Customer, error) {
 	if other, taken := d.DeletedCustomer(c.ID); taken {
 		return nil, Conflict(idField, "the id %q belongs to the deleted customer %s, whose history is kept; give another id", other.ID, other.Name)
 	}
-	if exists && !strings.EqualFold(c.Name, before.Name) {
+	if exists && !d.policyFile && !strings.EqualFold(c.Name, before.Name) {
 		for other := range d.Customers() {
 			if strings.EqualFold(c.Name, other.Name) {
 				return nil, Conflict("name", "customer %q is already named %s; choose another name", other.ID, other.Name)

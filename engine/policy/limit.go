@@ -85,6 +85,11 @@ func (k LimitKind) fields() []string {
 	}
 }
 
+// Takes reports whether a field, given by its name in JSON, may be set on a limit of this kind.
+func (l *Limit) Takes(field string) bool {
+	return slices.Contains(l.Kind().fields(), field) || field == "per" || field == "unit" && l.Concurrent == nil
+}
+
 // EffectiveBurst is a bucket's burst, or five seconds of its rate, rounded up, if none is set.
 func (l *Limit) EffectiveBurst() int64 {
 	switch {

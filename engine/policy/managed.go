@@ -12,9 +12,6 @@ import (
 // Any other draft keeps the marks as they are.
 func (d *Draft) AsPolicyFile() { d.policyFile = true }
 
-// IsPolicyFile reports whether AsPolicyFile was called.
-func (d *Draft) IsPolicyFile() bool { return d.policyFile }
-
 // Manages reports whether the policy file sets a field of the customer, given by its name in JSON.
 func (c *Customer) Manages(field string) bool { return slices.Contains(c.ManagedFields, field) }
 
@@ -64,7 +61,11 @@ func (d *Draft) guardCustomer(before, after *Customer) error {
 	if !d.policyFile {
 		after.Managed = before.Managed
 	}
-	if err := guardFields(d, "customer "+after.ID+"'s", before, after, before.ManagedFields, &after.ManagedFields); err != nil {
+	compared := *before
+	if after.State == Enforcement {
+		compared.EnforceAt = nil // a schedule that the file set ends when it is carried out
+	}
+	if err := guardFields(d, "customer "+after.ID+"'s", &compared, after, before.ManagedFields, &after.ManagedFields); err != nil {
 		return err
 	}
 	if after.EnforceAt != nil && after.Manages("state") {

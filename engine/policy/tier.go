@@ -99,7 +99,7 @@ func (d *Draft) PutTier(t Tier) (*Tier, error) {
 	if other, taken := d.Tier(t.ID); taken && !exists {
 		return nil, Conflict("name", "tier %q (%s) already exists; choose another name, or give an id", other.ID, other.Name)
 	}
-	if exists && !strings.EqualFold(t.Name, before.Name) {
+	if exists && !d.policyFile && !strings.EqualFold(t.Name, before.Name) {
 		for other := range d.Tiers() {
 			if strings.EqualFold(t.Name, other.Name) {
 				return nil, Conflict("name", "tier %q is already named %s; choose another name", other.ID, other.Name)

@@ -1,14 +1,11 @@
 package policyfile
 
 import (
-	"encoding/json"
-	"errors"
+	"cmp"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/limiterd/limiterd/admin/imports/sheet"
-	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
@@ -16,151 +13,142 @@ import (
 // each list that the file has also loses the objects that are not in it. After an error, which is a
 // *sheet.Error or a *policy.ConflictError, the draft must be dropped.
 func (f *File) Apply(d *policy.Draft, prune bool) error {
-	if f.settings != nil {
-		if _, err := put(*f.settings, d.Settings(), d.PutSettings); err != nil {
-			return err
-		}
+	return f.apply(&applier{Draft: d, prune: prune})
+}
+
+// Manage makes the file the source of everything that it names. That is marked as managed, and what it named before
+// and names no longer is deleted or returns to its default. A customer is only unmarked. Errors are as for Apply.
+func (f *File) Manage(d *policy.Draft) error {
+	if f.empty {
+		return ErrEmpty
 	}
-	tiers, err := putAll(f.tiers, func(e entry) (string, error) { return putTier(d, e) })
+	d.AsPolicyFile()
+	return f.apply(&applier{Draft: d, manage: true})
+}
+
+// applier is a draft, and how a file is laid over it.
+type applier struct {
+	*policy.Draft
+	prune, manage bool
+}
+
+// apply puts each object after those that it names, and deletes it before them.
+func (f *File) apply(a *applier) error {
+	if err := a.putSettings(f.settings); err != nil {
+		return err
+	}
+	tiers, err := putAll(f.tiers, a.putTier)
 	if err != nil {
 		return err
 	}
-	roster := sheet.NewRoster(d.Customers())
-	customers, err := putAll(f.customers, func(e entry) (string, error) { return putCustomer(d, roster, e) })
+	// Customers are pruned before the bindings are put, so that a binding of a deleted customer is refused.
+	if err := a.applyCustomers(f.customers); err != nil {
+		return err
+	}
+	bindings, err := putAll(f.bindings, a.putBinding)
 	if err != nil {
 		return err
 	}
-	if prune { // before the bindings, so that one which names a deleted customer is refused
-		if err := deleteUnlisted(d.Customers(), func(c *policy.Customer) string { return c.ID }, customers, d.DeleteCustomer); err != nil {
-			return err
-		}
-		if err := deleteUnlisted(d.Tiers(), func(t *policy.Tier) string { return t.ID }, tiers, d.DeleteTier); err != nil {
-			return err
-		}
-	}
-	bindings, err := putAll(f.bindings, func(e entry) (string, error) { return putBinding(d, e) })
-	if err != nil {
+	if err := deleteUnlisted(a, a.Bindings(), func(b *policy.Binding) (string, bool) { return b.ID, b.Managed }, bindings, a.DeleteBinding); err != nil {
 		return err
 	}
-	if prune {
-		if err := deleteUnlisted(d.Bindings(), func(b *policy.Binding) string { return b.ID }, bindings, d.DeleteBinding); err != nil {
-			return err
-		}
+	if err := a.applyRules(f.rules); err != nil {
+		return err
 	}
-	return applyRules(d, f.rules, prune)
+	return deleteUnlisted(a, a.Tiers(), func(t *policy.Tier) (string, bool) { return t.ID, t.Managed }, tiers, a.DeleteTier)
 }
 
 // putAll returns the line of each id, or nil if the file has no such list.
-func putAll(entries []entry, put func(entry) (id string, err error)) (map[string]int, error) {
+func putAll(entries entries, put func(entry) (id string, err error)) (map[string]int, error) {
 	if entries == nil {
 		return nil, nil
 	}
-	lines := make(map[string]int, len(entries))
-	for _, e := range entries {
+	lines := map[string]int{}
+	err := entries(func(e entry) error {
 		id, err := put(e)
-		if err != nil {
-			return nil, err
-		}
-		if first, repeated := lines[id]; repeated {
-			return nil, sheet.Errorf(e.line, "this repeats the item on line %d", first)
+		if first, repeated := lines[id]; repeated && err == nil {
+			return sheet.Errorf(e.line, "this repeats the item on line %d; if they are meant to be two, give each its own id or range", first)
 		}
 		lines[id] = e.line
-	}
-	return lines, nil
+		return err
+	})
+	return lines, err
 }
 
-func deleteUnlisted[T any](all iter.Seq[*T], idOf func(*T) string, listed map[string]int, remove func(id string) error) error {
-	if listed == nil {
+// deleteUnlisted deletes what the file lacks: all of it when pruning a list that the file has, and when managing,
+// what the file named before.
+func deleteUnlisted[T any](a *applier, all iter.Seq[*T], identify func(*T) (id string, managed bool), listed map[string]int, remove func(id string) error) error {
+	if !a.manage && (!a.prune || listed == nil) {
 		return nil
 	}
-	for _, object := range slices.Collect(all) {
-		if id := idOf(object); listed[id] == 0 {
-			if err := remove(id); err != nil {
-				return err
-			}
+	var unlisted []string
+	for object := range all {
+		if id, managed := identify(object); listed[id] == 0 && (managed || !a.manage) {
+			unlisted = append(unlisted, id)
+		}
+	}
+	for _, id := range unlisted {
+		if err := remove(id); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// put lays the entry's fields over the existing object, which may be nil, and saves the result.
-func put[T any](e entry, existing *T, save func(T) (*T, error)) (*T, error) {
-	var object T
-	fill := e.fields.Create
-	if existing != nil {
-		object, fill = *existing, e.fields.Patch
+func (a *applier) applyCustomers(entries entries) error {
+	roster := sheet.NewRoster(a.Customers())
+	listed, err := putAll(entries, func(e entry) (string, error) { return a.putCustomer(roster, e) })
+	if err != nil {
+		return err
 	}
-	if err := fill(&object); err != nil {
-		return nil, e.locate(err)
+	remove := a.DeleteCustomer
+	if a.manage {
+		remove = func(id string) error { return unmarkCustomer(a.Draft, id) }
 	}
-	saved, err := save(object)
-	return saved, e.locate(err)
+	return deleteUnlisted(a, a.Customers(), func(c *policy.Customer) (string, bool) { return c.ID, c.Managed }, listed, remove)
 }
 
-func (e entry) locate(err error) error {
-	if err == nil {
-		return nil
-	}
-	line := e.line
-	if refused, ok := errors.AsType[policy.FieldErrors](err); ok {
-		if err = refused[:1]; e.lines[refused[0].Field] > 0 {
-			line = e.lines[refused[0].Field]
-		}
-	}
-	return sheet.OnLine(line, err)
-}
-
-// text returns a field that is a string, or else "".
-func (e entry) text(field string) string {
-	var text string
-	_ = json.Unmarshal(e.fields[field], &text) // put reports a wrong type
-	return strings.TrimSpace(text)
-}
-
-func putTier(d *policy.Draft, e entry) (string, error) {
-	id := e.text("id")
-	if name := e.text("name"); id == "" && name != "" {
-		id = policy.Slug(name)
-	}
-	existing, _ := d.Tier(id)
-	_, err := put(e, existing, func(t policy.Tier) (*policy.Tier, error) {
-		t.ID = id
-		return d.PutTier(t)
-	})
-	return id, err
-}
-
-func putCustomer(d *policy.Draft, roster *sheet.Roster, e entry) (id string, err error) {
-	if id = e.text("id"); id == "" {
-		if id, err = roster.Find(e.line, e.text("name")); err != nil {
-			return "", err
-		}
-	}
+func unmarkCustomer(d *policy.Draft, id string) error {
 	existing, _ := d.Customer(id)
-	saved, err := put(e, existing, func(c policy.Customer) (*policy.Customer, error) {
-		c.ID = id
-		return d.PutCustomer(c)
-	})
-	if err != nil {
-		return "", err
-	}
-	return saved.ID, nil
+	c := *existing
+	c.Managed, c.ManagedFields = false, nil
+	_, err := d.PutCustomer(c)
+	return err
 }
 
-// putBinding knows a binding by its prefix, since ids are random and differ between installations.
-func putBinding(d *policy.Draft, e entry) (string, error) {
-	existing, _ := d.Binding(e.text("id"))
-	if prefix, err := identity.ParsePrefix(e.text("cidr")); err == nil && existing == nil {
-		existing, _ = d.BindingFor(prefix)
+// Release unmarks everything that a file managed, so that admins can edit it again. It changes nothing else.
+func Release(d *policy.Draft) error {
+	d.AsPolicyFile()
+	var errs []error
+	if settings := *d.Settings(); settings.ManagedFields != nil {
+		settings.ManagedFields = nil
+		_, err := d.PutSettings(settings)
+		errs = append(errs, err)
 	}
-	saved, err := put(e, existing, func(b policy.Binding) (*policy.Binding, error) {
-		if existing != nil {
-			b.ID = existing.ID
+	for _, c := range slices.Collect(d.Customers()) {
+		if c.Managed {
+			errs = append(errs, unmarkCustomer(d, c.ID))
 		}
-		return d.PutBinding(b)
-	})
-	if err != nil {
-		return "", err
 	}
-	return saved.ID, nil
+	return cmp.Or(append(errs,
+		unmark(d.Tiers(), func(t *policy.Tier) *bool { return &t.Managed }, d.PutTier),
+		unmark(d.Bindings(), func(b *policy.Binding) *bool { return &b.Managed }, d.PutBinding),
+		unmark(slices.Values(d.Rules()), func(r *policy.Rule) *bool { return &r.Managed }, d.PutRule),
+	)...)
+}
+
+func unmark[T any](all iter.Seq[*T], mark func(*T) *bool, put func(T) (*T, error)) error {
+	var marked []T
+	for object := range all {
+		if *mark(object) {
+			marked = append(marked, *object)
+		}
+	}
+	for i := range marked {
+		*mark(&marked[i]) = false
+		if _, err := put(marked[i]); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -3,11 +3,8 @@ package policyfile
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"reflect"
-	"regexp"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -16,8 +13,6 @@ import (
 )
 
 const maxMergeDepth = 16
-
-var leadingZero = regexp.MustCompile(`^[-+]?0\d`)
 
 // A decoder turns YAML into the JSON fields that the admin API takes, so that both are validated alike.
 // It goes only as deep as the policy's types do.
@@ -87,7 +82,7 @@ func (d *decoder) pairs(node *yaml.Node, what string, depth int) ([]pair, error)
 	return all, nil
 }
 
-func (d *decoder) entries(section pair, of reflect.Type) ([]entry, error) {
+func (d *decoder) entries(section pair, of reflect.Type) (entries, error) {
 	list, err := d.visit(section.value)
 	if err != nil || isNull(list) {
 		return nil, err
@@ -95,13 +90,20 @@ func (d *decoder) entries(section pair, of reflect.Type) ([]entry, error) {
 	if list.Kind != yaml.SequenceNode {
 		return nil, sheet.Errorf(list.Line, "%s must be a list, with \"- \" before each item", section.key.Value)
 	}
-	entries := make([]entry, len(list.Content))
+	all := make([]entry, len(list.Content))
 	for i, item := range list.Content {
-		if entries[i], err = d.entry(item, "an item of "+section.key.Value, of); err != nil {
+		if all[i], err = d.entry(item, "an item of "+section.key.Value, of); err != nil {
 			return nil, err
 		}
 	}
-	return entries, nil
+	return func(visit func(entry) error) error {
+		for _, e := range all {
+			if err := visit(e); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, nil
 }
 
 func (d *decoder) entry(node *yaml.Node, what string, of reflect.Type) (e entry, err error) {
@@ -140,17 +142,15 @@ func fieldNamed(of reflect.Type, key *yaml.Node) (reflect.StructField, error) {
 	}
 	var known []string
 	for field := range of.Fields() {
-		if jsonName(field) == key.Value {
+		switch name := policy.JSONName(field); {
+		case field.Tag.Get("readOnly") != "":
+		case name == key.Value:
 			return field, nil
+		default:
+			known = append(known, name)
 		}
-		known = append(known, jsonName(field))
 	}
 	return reflect.StructField{}, sheet.Errorf(key.Line, "unknown key %s; the keys here are %s", sheet.Quote(key.Value), strings.Join(known, ", "))
-}
-
-func jsonName(field reflect.StructField) string {
-	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-	return name
 }
 
 // value reads a node as the type that the field has, so that the name 2024 stays text. What does not
@@ -185,25 +185,4 @@ func (d *decoder) value(node *yaml.Node, as reflect.Type, name string, lines map
 		return items, nil
 	}
 	return [][]string{{}}, nil // fits no field
-}
-
-func scalar(node *yaml.Node, as reflect.Type, name string) (any, error) {
-	var (
-		yes     bool
-		number  float64
-		instant time.Time
-	)
-	switch {
-	case as.Kind() == reflect.String:
-	case as.Kind() == reflect.Bool && node.Decode(&yes) == nil:
-		return yes, nil
-	case as == reflect.TypeOf(instant) && node.Decode(&instant) == nil:
-		return instant, nil
-	case node.Decode(&number) == nil && !math.IsNaN(number) && !math.IsInf(number, 0):
-		if leadingZero.MatchString(node.Value) {
-			return nil, sheet.Errorf(node.Line, "%s: YAML reads %s as octal; remove the leading zero", name, sheet.Quote(node.Value))
-		}
-		return number, nil
-	}
-	return node.Value, nil
 }

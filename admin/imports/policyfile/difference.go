@@ -2,19 +2,20 @@ package policyfile
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
-// maxBindingChanges keeps a difference readable. Only bindings come by the hundred thousand.
-const maxBindingChanges = 1000
+// maxListed keeps a difference readable. Only bindings and tokens come by the hundred thousand.
+const maxListed = 1000
 
 // A Difference is what applying a file changes.
 type Difference struct {
 	Created int            `json:"created"`
 	Updated int            `json:"updated"`
 	Deleted int            `json:"deleted"`
-	Changes []ObjectChange `json:"changes" nullable:"false" doc:"Of bindings, the first 1,000 of each action; of the rest, all"`
+	Changes []ObjectChange `json:"changes" nullable:"false" doc:"Deletions first, by kind. Of bindings and tokens, the first 1,000 of each action; of the rest, all"`
 }
 
 // An ObjectChange is what happens to one object.
@@ -32,20 +33,28 @@ type FieldChange struct {
 	After  any    `json:"after"`
 }
 
-// Describe lists a draft's changes field by field.
+// Describe lists a draft's changes field by field. Deletions come first, starting with the kind that is the greatest loss.
 func Describe(changes []policy.Change) Difference {
 	d := Difference{Changes: []ObjectChange{}}
 	counts := map[string]*int{"create": &d.Created, "update": &d.Updated, "delete": &d.Deleted}
-	bindings := map[string]int{}
+	listed := map[[2]string]int{}
 	for _, c := range changes {
 		*counts[c.Action()]++
-		if c.Kind == policy.KindBinding {
-			if bindings[c.Action()]++; bindings[c.Action()] > maxBindingChanges {
+		if group := [2]string{string(c.Kind), c.Action()}; c.Kind == policy.KindBinding || c.Kind == policy.KindToken {
+			if listed[group]++; listed[group] > maxListed {
 				continue
 			}
 		}
 		d.Changes = append(d.Changes, describe(c))
 	}
+	deletions := []policy.Kind{policy.KindCustomer, policy.KindTier, policy.KindRule, policy.KindToken, policy.KindBinding}
+	rank := func(c ObjectChange) int {
+		if c.Action != "delete" {
+			return len(deletions)
+		}
+		return slices.Index(deletions, c.Kind)
+	}
+	slices.SortStableFunc(d.Changes, func(a, b ObjectChange) int { return rank(a) - rank(b) })
 	return d
 }
 
@@ -62,7 +71,7 @@ func describe(c policy.Change) ObjectChange {
 		if field.Tag.Get("writeOnly") != "" { // the hash of a token that goes with its customer
 			continue
 		}
-		change := FieldChange{Field: jsonName(field), Before: fieldOf(c.Before, field), After: fieldOf(c.After, field)}
+		change := FieldChange{Field: policy.JSONName(field), Before: fieldOf(c.Before, field), After: fieldOf(c.After, field)}
 		if c.Before != nil && c.After != nil {
 			if reflect.DeepEqual(change.Before, change.After) {
 				continue

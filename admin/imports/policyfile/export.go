@@ -77,15 +77,20 @@ func encode(value reflect.Value, omit string) *yaml.Node {
 	case reflect.Struct:
 		object := &yaml.Node{Kind: yaml.MappingNode}
 		for field, inner := range value.Fields() {
-			if name := jsonName(field); name != omit && field.Tag.Get("readOnly") == "" && (!inner.IsZero() || !strings.HasSuffix(field.Tag.Get("json"), ",omitempty")) {
+			name, optional := policy.JSONName(field), strings.HasSuffix(field.Tag.Get("json"), ",omitempty") && inner.IsZero()
+			switch l, isLimit := reflect.TypeAssert[policy.Limit](value); {
+			case name == omit || field.Tag.Get("readOnly") != "":
+			case !optional:
 				object.Content = append(object.Content, plain(name), encode(inner, ""))
+			case isLimit && l.Takes(name):
+				object.Content = append(object.Content, plain(name), plain("null"))
 			}
 		}
 		return object
 	case reflect.Map:
 		object := &yaml.Node{Kind: yaml.MappingNode}
 		for _, name := range slices.SortedFunc(value.Seq(), func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) }) {
-			object.Content = append(object.Content, encode(name, ""), encode(value.MapIndex(name), ""))
+			object.Content = append(object.Content, encode(name, ""), encode(value.MapIndex(name), "per")) // a tier's limits take none
 		}
 		return object
 	case reflect.Slice:

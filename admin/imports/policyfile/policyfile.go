@@ -4,47 +4,43 @@
 package policyfile
 
 import (
-	"bytes"
 	"errors"
-	"io"
 	"reflect"
-	"regexp"
-	"strconv"
-
-	"go.yaml.in/yaml/v3"
+	"slices"
 
 	"github.com/limiterd/limiterd/admin/imports/sheet"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
-// maxMarks bounds the parser's tree, which takes some 200 bytes for each value and for its key, however short.
-const maxMarks = 2_000_000
+// MaxFile is the size in bytes of the largest policy file. An export of a million bindings with notes fits.
+const MaxFile = 256 << 20
+
+// ErrEmpty is Manage's error for a file that says nothing, which is more often an accident than a wish to delete everything.
+var ErrEmpty = errors.New("the file is empty; to have it name nothing, write {}")
 
 // A File is what a policy file says. A list that it leaves out is nil.
 type File struct {
-	settings                          *entry
-	tiers, customers, bindings, rules []entry
+	empty                             bool
+	settings                          entry
+	tiers, customers, bindings, rules entries
 }
 
-// An entry is the fields that the file gives for one object.
-type entry struct {
-	line   int
-	fields policy.Fields
-	lines  map[string]int // by field, named as a policy.FieldError does
-}
-
-// Read parses a file. An error is a *sheet.Error.
+// Read parses a file. An error is a *sheet.Error. A fault in a long list of bindings shows only when the file is applied.
 func Read(file []byte) (*File, error) {
 	text, err := sheet.Text(file)
 	if err != nil {
 		return nil, err
 	}
-	root, err := parse(text)
+	text, long := cutLongList(text)
+	if len(text) > sheet.MaxFile {
+		return nil, sheet.Errorf(0, "apart from its list of bindings, the file is larger than %d MiB", sheet.MaxFile>>20)
+	}
+	root, err := parse(text, long.fileLine)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{}
-	if isNull(root) {
+	f := &File{empty: isNull(root)}
+	if f.empty {
 		return f, nil
 	}
 	d := newDecoder(len(text))
@@ -54,6 +50,13 @@ func Read(file []byte) (*File, error) {
 			err = f.read(d, section)
 		}
 	}
+	if err == nil && long.text != nil {
+		// Had the list been cut anywhere but at its true end, or out of a quoted text, the rest would not read like this.
+		if !slices.ContainsFunc(sections, func(p pair) bool { return p.key.Line == long.heading && isNull(p.value) }) {
+			return nil, sheet.Errorf(long.heading, "each item of a long list of bindings must start on a line of its own, with the same indent")
+		}
+		f.bindings = long.entries
+	}
 	return f, err
 }
 
@@ -61,8 +64,7 @@ func (f *File) read(d *decoder, section pair) (err error) {
 	switch section.key.Value {
 	case "settings":
 		if !isNull(section.value) {
-			f.settings = new(entry)
-			*f.settings, err = d.entry(section.value, "settings", reflect.TypeFor[policy.Settings]())
+			f.settings, err = d.entry(section.value, "settings", reflect.TypeFor[policy.Settings]())
 		}
 	case "tiers":
 		f.tiers, err = d.entries(section, reflect.TypeFor[policy.Tier]())
@@ -80,49 +82,3 @@ func (f *File) read(d *decoder, section pair) (err error) {
 	}
 	return err
 }
-
-// parse returns the file's one document, with its aliases not yet expanded.
-func parse(text []byte) (*yaml.Node, error) {
-	marks := 0
-	for _, mark := range []string{"\n", ",", "[", "{", "- ", "? "} {
-		marks += bytes.Count(text, []byte(mark))
-	}
-	if marks > maxMarks {
-		return nil, sheet.Errorf(0, "the file has more than %d values; split it, or import its bindings as an address list", maxMarks)
-	}
-	root := &yaml.Node{}
-	for documents := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		var document yaml.Node
-		err := documents.Decode(&document)
-		switch {
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return nil, syntaxError(err, text)
-		case isNull(document.Content[0]):
-		case !isNull(root):
-			return nil, sheet.Errorf(document.Line, "a second YAML document starts here; a policy file has one")
-		default:
-			root = document.Content[0]
-		}
-	}
-}
-
-var (
-	parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
-	// The parser's own words for these do not say what to change.
-	badBlank = regexp.MustCompile("(?m)^( *\t[ \t]*[^\\s#]|[ -]*(\\w+:)?\u00a0|```)")
-)
-
-func syntaxError(err error, text []byte) error {
-	parts := parserMessage.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(parts[1]) // the parser gives none for the first line
-	if at := badBlank.FindIndex(text); at != nil {
-		if blankLine := 1 + bytes.Count(text[:at[0]], []byte("\n")); blankLine <= line+1 {
-			return sheet.Errorf(blankLine, "the YAML is malformed at %s; it takes no tab, no-break space or code fence there", sheet.Quote(string(text[at[0]:at[1]])))
-		}
-	}
-	return sheet.Errorf(max(line, 1), "the YAML is malformed: %.200s", parts[2])
-}
-
-func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
