@@ -3,7 +3,6 @@ package admin
 import (
 	"context"
 
-	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
@@ -29,7 +28,7 @@ func (s *Server) serveBindings() {
 			candidates = p.BindingsOf(in.Customer)
 		}
 		var holder *policy.Binding
-		if prefix, err := identity.ParsePrefix(in.Q); err == nil {
+		if prefix, ok := in.addresses(); ok {
 			holder, _ = p.BindingOver(prefix)
 		}
 		var found []*policy.Binding

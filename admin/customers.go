@@ -14,6 +14,7 @@ import (
 // customer is a customer as callers see it.
 type customer struct {
 	policy.Customer
+	IsDeleted      bool    `json:"is_deleted,omitempty" doc:"It has been deleted, and only its history is left"`
 	ValveTripped   bool    `json:"valve_tripped"`
 	LastMonthlyP95 *Figure `json:"last_monthly_p95" doc:"The last finished month, or null"`
 }
@@ -32,13 +33,25 @@ func (s *Server) serveCustomers() {
 		readOnly: []string{"valve_tripped", "last_monthly_p95"},
 	}
 	customers.serveCreate()
-	customers.serveObjects()
+	customers.serveEdits()
+	route(s, operation(customerReaders, "get-customer", "GET /customers/{id}", "Read a customer"), func(_ context.Context, in *struct {
+		ObjectPath
+		Deleted bool `query:"deleted" doc:"Also find a customer that has been deleted"`
+	}) (*tagged[customer], error) {
+		p := s.policy.Current()
+		if c, ok := p.DeletedCustomer(in.ID); ok && in.Deleted {
+			shown := s.showCustomer(c, false)
+			shown.IsDeleted = true
+			return &tagged[customer]{etagOf(c), shown}, nil
+		}
+		return customers.answer(customers.find(p, in.ID, Precondition{}))
+	})
 	allowNull[customer](s, "last_monthly_p95")
 	route(s, operation(customerReaders|auth.Usage, "list-customers", "GET /customers", "List the customers"), s.listCustomers)
 }
 
 func (s *Server) showCustomer(c *policy.Customer, tripped bool) customer {
-	return customer{*c, tripped, s.lastMonthlyP95(c.ID)}
+	return customer{Customer: *c, ValveTripped: tripped, LastMonthlyP95: s.lastMonthlyP95(c.ID)}
 }
 
 func (s *Server) listCustomers(_ context.Context, in *customerQuery) (*reply[countedPage[customer]], error) {
@@ -49,8 +62,15 @@ func (s *Server) listCustomers(_ context.Context, in *customerQuery) (*reply[cou
 	var found []keyed
 	by, descending := strings.CutPrefix(in.Sort, "-")
 	matches := in.matcher()
-	for c := range s.policy.Current().Customers() {
-		if (in.Tier == "" || in.Tier == c.Tier) && (in.State == "" || in.State == string(c.State)) && matches(c.ID, c.Name, c.Contact) {
+	p, holder := s.policy.Current(), ""
+	if searched, ok := in.addresses(); ok {
+		if b, ok := p.BindingOver(searched); ok {
+			holder = b.Customer
+		}
+	}
+	for c := range p.Customers() {
+		if (in.Tier == "" || in.Tier == c.Tier) && (in.State == "" || in.State == string(c.State)) &&
+			(c.ID == holder || matches(c.ID, c.Name, c.Contact) || matches(c.Emails...)) {
 			found = append(found, keyed{s.customerKey(c, by) + "\x00" + c.ID, c})
 		}
 	}

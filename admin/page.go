@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"sort"
-	"strings"
 )
 
 // PageQuery is the parameters of every list. It is exported because huma skips embedded structs that are not.
@@ -73,23 +72,4 @@ func show[T, V any](page countedPage[T], view func(T) V) *reply[countedPage[V]] 
 		items[i] = view(item)
 	}
 	return &reply[countedPage[V]]{countedPage[V]{Page[V]{items, page.Next}, page.Total}}
-}
-
-// SearchQuery is the parameters of a list that can be searched.
-type SearchQuery struct {
-	PageQuery
-	Q string `query:"q" maxLength:"200" doc:"Only items with this text in them, in any case"`
-}
-
-// matcher returns a function that reports whether any of an item's texts holds what is searched for.
-func (q SearchQuery) matcher() func(texts ...string) bool {
-	needle := strings.ToLower(strings.TrimSpace(q.Q))
-	return func(texts ...string) bool {
-		for _, text := range texts {
-			if needle == "" || strings.Contains(strings.ToLower(text), needle) {
-				return true
-			}
-		}
-		return false
-	}
 }

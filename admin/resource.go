@@ -19,6 +19,8 @@ type resource[T, V any] struct {
 	view   func(*T) V
 	// readOnly lists the fields of V, besides id, that a PATCH cannot change.
 	readOnly []string
+	// ignored lists those that change by themselves, so that a PATCH may send them back with any value.
+	ignored []string
 }
 
 // objects is a Policy or a Draft.
@@ -49,6 +51,12 @@ func (r resource[T, V]) serveObjects() {
 	route(r.Server, operation(auth.Read|neededToChange(r.kind), "get-"+kind, "GET"+path, "Read a "+kind), func(_ context.Context, in *ObjectPath) (*tagged[V], error) {
 		return r.answer(r.find(r.policy.Current(), in.ID, Precondition{}))
 	})
+	r.serveEdits()
+}
+
+// serveEdits registers PATCH and DELETE on one object.
+func (r resource[T, V]) serveEdits() {
+	kind, path := string(r.kind), fmt.Sprintf(" /%ss/{id}", r.kind)
 	editRoute[T](r.Server, operation(neededToChange(r.kind), "update-"+kind, "PATCH"+path, "Change the given fields of a "+kind), r.patch)
 	route(r.Server, operation(neededToChange(r.kind), "delete-"+kind, "DELETE"+path, "Delete a "+kind), r.delete)
 }
@@ -87,6 +95,9 @@ func (r resource[T, V]) patch(ctx context.Context, in *struct {
 	current, err := r.find(r.policy.Current(), in.ID, in.Precondition)
 	if err != nil {
 		return nil, err
+	}
+	for _, name := range r.ignored {
+		delete(fields, name)
 	}
 	if err := dropReadOnly(fields, r.view(current), append([]string{"id"}, r.readOnly...)...); err != nil {
 		return nil, err

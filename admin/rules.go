@@ -3,8 +3,11 @@ package admin
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"slices"
+	"strings"
 
+	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
@@ -19,11 +22,20 @@ func (s *Server) serveRules() {
 	route(s, operation(policyReaders, "list-rules", "GET /rules", "List the rules, by position"), func(_ context.Context, in *SearchQuery) (*reply[countedPage[*policy.Rule]], error) {
 		var found []*policy.Rule
 		matches := in.matcher()
+		searched, isAddress := in.addresses()
 		for _, r := range s.policy.Current().Rules() {
-			if matches(slices.Concat([]string{r.ID, r.Host, r.Path}, r.CIDRs, r.Identities)...) {
+			if matches(slices.Concat([]string{r.ID, r.Host, r.Path}, r.CIDRs, r.Identities, r.Tiers)...) || isAddress && namesAddresses(r, searched) {
 				found = append(found, r)
 			}
 		}
 		return rules.list(in.PageQuery, found, func(r *policy.Rule) string { return fmt.Sprintf("%010d", r.Position) })
+	})
+}
+
+// namesAddresses reports whether one of a rule's ranges or ip: identities overlaps the searched addresses.
+func namesAddresses(r *policy.Rule, searched netip.Prefix) bool {
+	return slices.ContainsFunc(slices.Concat(r.CIDRs, r.Identities), func(text string) bool {
+		prefix, err := identity.ParsePrefix(strings.TrimPrefix(text, "ip:"))
+		return err == nil && prefix.Overlaps(searched)
 	})
 }

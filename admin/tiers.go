@@ -17,10 +17,32 @@ type tier struct {
 	Unit         policy.Unit              `json:"unit" enum:"cost,requests" doc:"What the bucket counts"`
 	Limits       map[string]*policy.Limit `json:"limits" doc:"Further limits, by name"`
 	Price        string                   `json:"price" doc:"For a month, in the currency of the settings; empty for none"`
+	Customers    int                      `json:"customers" doc:"How many customers are on it"`
+	Tokens       int                      `json:"tokens" doc:"How many tokens put a publisher on it"`
+	Managed      bool                     `json:"managed,omitempty" doc:"The policy file (serve --policy) names it, so it cannot be changed or deleted here"`
 }
 
-func showTier(t *policy.Tier) tier {
-	shown := tier{ID: t.ID, Name: t.Name, RPS: t.RPS, Unit: t.Unit, Limits: t.Limits, Price: t.Price}
+// tierUsers counts the customers and the tokens on each tier.
+type tierUsers struct{ customers, tokens map[string]int }
+
+func countTierUsers(p *policy.Policy) tierUsers {
+	users := tierUsers{map[string]int{}, map[string]int{}}
+	for c := range p.Customers() {
+		users.customers[c.Tier]++
+	}
+	for t := range p.Tokens() {
+		if t.Tier != "" {
+			users.tokens[t.Tier]++
+		}
+	}
+	return users
+}
+
+func (u tierUsers) show(t *policy.Tier) tier {
+	shown := tier{
+		ID: t.ID, Name: t.Name, RPS: t.RPS, Unit: t.Unit, Limits: t.Limits, Price: t.Price,
+		Customers: u.customers[t.ID], Tokens: u.tokens[t.ID], Managed: t.Managed,
+	}
 	if t.RPS != nil {
 		shown.Burst, shown.BurstDerived = new(t.EffectiveBurst()), t.Burst == nil
 	}
@@ -30,19 +52,22 @@ func showTier(t *policy.Tier) tier {
 func (s *Server) serveTiers() {
 	tiers := resource[policy.Tier, tier]{
 		Server: s, kind: policy.KindTier, get: objects.Tier, put: (*policy.Draft).PutTier, remove: (*policy.Draft).DeleteTier,
-		view:     showTier,
+		view:     func(t *policy.Tier) tier { return countTierUsers(s.policy.Current()).show(t) },
 		readOnly: []string{"burst_derived"},
+		ignored:  []string{"customers", "tokens"},
 	}
 	tiers.serveCreate()
 	tiers.serveObjects()
 	route(s, operation(policyReaders|auth.Customers, "list-tiers", "GET /tiers", "List the tiers, by id"), func(_ context.Context, in *SearchQuery) (*reply[countedPage[tier]], error) {
 		var found []*policy.Tier
 		matches := in.matcher()
-		for t := range s.policy.Current().Tiers() {
+		p := s.policy.Current()
+		for t := range p.Tiers() {
 			if matches(t.ID, t.Name) {
 				found = append(found, t)
 			}
 		}
-		return tiers.list(in.PageQuery, found, func(t *policy.Tier) string { return t.ID })
+		page, err := paginate(in.PageQuery, found, func(t *policy.Tier) string { return t.ID }, false)
+		return show(page, countTierUsers(p).show), err
 	})
 }

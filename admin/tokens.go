@@ -36,6 +36,7 @@ func (s *Server) serveTokens() {
 		SearchQuery
 		CustomerFilter
 		Publisher string `query:"publisher" doc:"Only this publisher's"`
+		Tier      string `query:"tier" doc:"Only those that put a publisher on this tier"`
 	}) (*reply[countedPage[*policy.Token]], error) {
 		p := s.policy.Current()
 		if err := in.check(p); err != nil {
@@ -45,7 +46,7 @@ func (s *Server) serveTokens() {
 		matches := in.matcher()
 		for t := range p.Tokens() {
 			if (in.Customer == "" || in.Customer == t.Customer) && (in.Publisher == "" || in.Publisher == t.Publisher) &&
-				matches(t.ID, t.Publisher, t.Customer, t.Note) {
+				(in.Tier == "" || in.Tier == t.Tier) && matches(t.ID, t.Publisher, t.Customer, t.Tier, t.Note) {
 				found = append(found, t)
 			}
 		}

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -23,7 +24,7 @@ type Upload struct {
 
 // uploadRoute registers a route whose input embeds Upload. A *sheet.Error is answered with 422.
 func uploadRoute[In, Out any](s *Server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
-	op.MaxBodyBytes, op.BodyReadTimeout, op.SkipValidateBody = sheet.MaxFile, uploadTimeout, true
+	op.MaxBodyBytes, op.BodyReadTimeout, op.SkipValidateBody = cmp.Or(op.MaxBodyBytes, sheet.MaxFile), uploadTimeout, true
 	op.RequestBody = &huma.RequestBody{Content: map[string]*huma.MediaType{}}
 	route(s, op, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, in)

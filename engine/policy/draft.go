@@ -40,6 +40,8 @@ func (c Change) Action() string {
 	return "update"
 }
 
+func (c Change) isNothing() bool { return reflect.DeepEqual(c.Before, c.After) }
+
 // Draft is a policy being edited, by one goroutine. Its readers see the edits so far.
 //
 // Each Put creates an object or replaces the one with its id, and returns it in
@@ -81,19 +83,15 @@ func (d *Draft) timestamp() *time.Time { return new(d.now.UTC().Truncate(time.Se
 func (d *Draft) Force() { d.forced = true }
 
 // Changes is what has changed so far, in the order of editing.
-func (d *Draft) Changes() (changes []Change) {
-	for _, c := range d.changes {
-		if !reflect.DeepEqual(c.Before, c.After) {
-			changes = append(changes, c)
-		}
-	}
-	return changes
+func (d *Draft) Changes() []Change {
+	return slices.DeleteFunc(slices.Clone(d.changes), Change.isNothing)
 }
 
 // Finish ends the draft, and returns the new policy with what changed. If nothing did, the policy is the one that
 // the draft started from.
 func (d *Draft) Finish() (*Policy, []Change) {
-	changes := d.Changes()
+	changes := slices.DeleteFunc(d.changes, Change.isNothing) // in place, since there may be a million
+	d.changes, d.changed = nil, nil
 	if len(changes) == 0 {
 		return d.base, nil
 	}

@@ -2,7 +2,9 @@ package cli
 
 import "context"
 
-func bindings() resource { return newResource("/bindings", "id cidr customer note") }
+func bindings() resource {
+	return newResource("/bindings", "id cidr customer note").withOptional("managed")
+}
 
 type bindingsCmd struct {
 	remote

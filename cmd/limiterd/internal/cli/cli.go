@@ -20,8 +20,8 @@ func Main(args []string) int {
 	term := &terminal{in: os.Stdin, out: os.Stdout, err: os.Stderr}
 	parser := newParser()
 	kongplete.Complete(parser, kongplete.WithPredictor("file", complete.PredictFiles("*")))
-	if len(args) == 0 {
-		args = []string{"--help"}
+	if len(args) == 0 || args[0] == "help" {
+		args = append(slices.Clone(args[min(1, len(args)):]), "--help")
 	}
 	command, err := parser.Parse(commandFirst(args))
 	if err != nil {
@@ -46,7 +46,7 @@ func Main(args []string) int {
 func commandFirst(args []string) []string {
 	for i := 0; i < len(args); i++ {
 		switch name, _, hasValue := strings.Cut(args[i], "="); name {
-		case "--json":
+		case "--json", "--csv":
 		case "--data", "--admin-url":
 			if !hasValue {
 				i++

@@ -14,12 +14,12 @@ type commands struct {
 
 	// Policy
 	Customers customersCmd `cmd:"" group:"Policy" help:"List and change customers."`
-	Tiers     tiersCmd     `cmd:"" group:"Policy" help:"List and change the tiers that customers pay for."`
+	Tiers     tiersCmd     `cmd:"" group:"Policy" help:"List and change the plans of customers and publishers."`
 	Bindings  bindingsCmd  `cmd:"" group:"Policy" help:"List and change customers' address ranges."`
-	Tokens    tokensCmd    `cmd:"" group:"Policy" help:"List, make and revoke access tokens."`
+	Tokens    tokensCmd    `cmd:"" group:"Policy" help:"List, make, change and revoke access tokens."`
 	Rules     rulesCmd     `cmd:"" group:"Policy" help:"List and change the rules for paths, ranges and callers."`
 	Settings  settingsCmd  `cmd:"" group:"Policy" help:"Show and change the default limits and other settings."`
-	Policy    policyCmd    `cmd:"" group:"Policy" help:"Export the policy as YAML, or apply such a file."`
+	Policy    policyCmd    `cmd:"" group:"Policy" help:"Export the policy as YAML, or apply or validate such a file."`
 	Replay    replayCmd    `cmd:"" group:"Policy" help:"Try a policy on access logs, with no daemon."`
 
 	// Usage
@@ -41,6 +41,12 @@ type commands struct {
 	APITokens  apiTokensCmd  `cmd:"" name:"api-tokens" group:"Other" help:"List, make and revoke the tokens with which programs call the admin API."`
 	Audit      auditCmd      `cmd:"" group:"Other" help:"Show who changed what, newest first."`
 	API        apiCmd        `cmd:"" name:"api" group:"Other" help:"Call any path of the admin API."`
+	Help       helpCmd       `cmd:"" group:"Other" help:"Show the commands, or the flags and examples of one."`
 	Version    versionCmd    `cmd:"" group:"Other" help:"Print the version."`
 	Completion completionCmd `cmd:"" group:"Other" help:"Print the line that turns on tab completion in a shell."`
+}
+
+// helpCmd lists the command in the help. Main turns it into --help before the arguments are parsed.
+type helpCmd struct {
+	Command []string `arg:"" optional:"" help:"A command, such as: tiers add"`
 }

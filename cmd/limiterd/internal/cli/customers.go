@@ -2,11 +2,18 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
 	"strings"
+	"time"
+
+	"github.com/limiterd/limiterd/engine/policy"
 )
 
 func customers() resource {
-	return newResource("/customers", "id name tier state valve_tripped last_monthly_p95.p95_rps")
+	return newResource("/customers", "id name tier state valve_tripped last_monthly_p95.p95_rps").withOptional("enforce_at managed")
 }
 
 type customersCmd struct {
@@ -23,6 +30,7 @@ func (customersCmd) Help() string {
 
 	limiterd customers add "Acme Corp" --id acme --contact ops@acme.example
 	limiterd customers set acme --tier gold --state enforcement
+	limiterd customers set acme --emails billing@acme.example
 	limiterd customers --search acme`
 }
 
@@ -37,8 +45,10 @@ func (s *state) UnmarshalText(text []byte) error {
 type customerFields struct {
 	Tier           *string `json:"tier,omitempty" placeholder:"ID" help:"Its tier; \"\" takes it away."`
 	State          state   `json:"state,omitempty" help:"evaluation (measured only) or enforcement (held to its tier)."`
+	EnforceAt      *expiry `json:"enforce_at,omitempty" placeholder:"WHEN" help:"When it switches to enforcement: a time, a day, a span such as 14d, or none."`
 	SafetyValveRPS *number `json:"safety_valve_rps,omitempty" name:"safety-valve-rps" placeholder:"N" help:"Its own threshold for the safety valve, or none."`
 	Contact        *string `json:"contact,omitempty" placeholder:"TEXT" help:"Whom to write to."`
+	Emails         names   `json:"emails,omitzero" placeholder:"A,B" help:"The addresses that get mail about its events, or none."`
 	Notes          *string `json:"notes,omitempty" placeholder:"TEXT" help:"Anything else."`
 }
 
@@ -65,7 +75,7 @@ type addCustomer struct {
 }
 
 func (c *addCustomer) Run(ctx context.Context, s *session) error {
-	return s.create(ctx, customers(), c)
+	return s.saveCustomer(ctx, http.MethodPost, customers().path, c)
 }
 
 type setCustomer struct {
@@ -75,7 +85,30 @@ type setCustomer struct {
 }
 
 func (c *setCustomer) Run(ctx context.Context, s *session) error {
-	return s.change(ctx, customers(), c.ID, c)
+	if c.Tier == nil {
+		return s.change(ctx, customers(), c.ID, c)
+	}
+	return s.saveCustomer(ctx, http.MethodPatch, customers().at(c.ID), c)
+}
+
+// saveCustomer prints the saved customer, and says so if its tier does not yet limit it.
+func (s *session) saveCustomer(ctx context.Context, method, path string, fields any) error {
+	var answer json.RawMessage
+	if err := s.api.Do(ctx, method, path, fields, &answer); err != nil {
+		return err
+	}
+	var c policy.Customer
+	if err := errors.Join(json.Unmarshal(answer, &c), s.printObject(answer, customers().columns)); err != nil {
+		return err
+	}
+	if c.Tier != "" && c.State == policy.Evaluation {
+		next := fmt.Sprintf("To enforce it: limiterd customers set %s --state enforcement", c.ID)
+		if c.EnforceAt != nil {
+			next = "Enforcement starts at " + c.EnforceAt.Format(time.RFC3339) + "."
+		}
+		fmt.Fprintf(s.err, "Tier %s is not yet enforced: %s is in EVALUATION, so it is measured and not held to the tier. %s\n", c.Tier, c.ID, next)
+	}
+	return nil
 }
 
 type removeCustomer struct {

@@ -94,20 +94,3 @@ func (n *names) UnmarshalText(text []byte) error {
 	}
 	return nil
 }
-
-// windowLimit is a flag's value: COUNT/SPAN, as in 5/1m, or none.
-type windowLimit map[string]int64
-
-func (w *windowLimit) UnmarshalText(text []byte) error {
-	if string(text) == none {
-		return nil
-	}
-	countText, spanText, _ := strings.Cut(string(text), "/")
-	count, countErr := strconv.ParseInt(countText, 10, 64)
-	span, spanErr := parseSpan(spanText)
-	if countErr != nil || spanErr != nil || span%time.Second != 0 {
-		return fmt.Errorf("%q is not a count and a span of whole seconds, such as 5/1m or 1000/1d", text)
-	}
-	*w = windowLimit{"count": count, "seconds": int64(span / time.Second)}
-	return nil
-}

@@ -9,12 +9,17 @@ import (
 
 func flagValues() map[string]encoding.TextUnmarshaler {
 	return map[string]encoding.TextUnmarshaler{
-		"number": new(number), "expiry": new(expiry), "past": new(pastTime), "names": new(names), "limit": new(windowLimit),
+		"number": new(number), "expiry": new(expiry), "past": new(pastTime), "names": new(names), "limit": new(limitValue),
 	}
 }
 
 func TestFlagValuesBecomeJSON(t *testing.T) {
 	for _, c := range []struct{ kind, text, want string }{
+		{"limit", "1000/month, unit=requests", `{"count":1000,"period":"month","unit":"requests"}`},
+		{"limit", "0.5rps,burst=20", `{"burst":20,"rps":0.5}`},
+		{"limit", "concurrent=4", `{"concurrent":4}`},
+		{"limit", "5/year", ""},
+		{"limit", "5rps,depth=3", ""},
 		{"number", "0.5", "0.5"},
 		{"number", "1e9", "1000000000"},
 		{"number", "none", "null"},

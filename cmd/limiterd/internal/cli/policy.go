@@ -13,14 +13,14 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/limiterd/limiterd/admin/imports/policyfile"
-	"github.com/limiterd/limiterd/admin/imports/sheet"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
 type policyCmd struct {
 	remote
-	Export exportPolicy `cmd:"" help:"Print the settings, tiers, customers, bindings and rules as YAML."`
-	Apply  applyPolicy  `cmd:"" help:"Show how a file differs from the policy, and apply it in one transaction."`
+	Export   exportPolicy   `cmd:"" help:"Print the settings, tiers, customers, bindings and rules as YAML."`
+	Apply    applyPolicy    `cmd:"" help:"Show how a file differs from the policy, and apply it in one transaction."`
+	Validate validatePolicy `cmd:"" help:"Check a file for serve --policy, with no daemon."`
 }
 
 func (policyCmd) Help() string {
@@ -30,7 +30,8 @@ Examples:
 
 	limiterd policy export > policy.yaml
 	limiterd policy apply policy.yaml --dry-run
-	limiterd policy apply policy.yaml --prune`
+	limiterd policy apply policy.yaml --prune
+	limiterd policy validate policy.yaml`
 }
 
 type exportPolicy struct{}
@@ -90,11 +91,11 @@ func (t *terminal) readAll(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, sheet.MaxFile+1))
-	if len(content) > sheet.MaxFile {
-		return nil, fmt.Errorf("%s is larger than %d MiB", name, sheet.MaxFile>>20)
+	content, err := policyfile.ReadAll(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return content, err
+	return content, nil
 }
 
 // confirmDeletions asks about customers, the one thing that applying an older file cannot bring back.
@@ -127,7 +128,7 @@ func sayDifference(s *session, d policyfile.Difference) {
 	}
 	total := d.Created + d.Updated + d.Deleted
 	if total > len(d.Changes) {
-		s.say("and %d more bindings", total-len(d.Changes))
+		s.say("and %d more bindings or tokens", total-len(d.Changes))
 	}
 	if total == 0 {
 		s.say("No changes.")

@@ -38,6 +38,9 @@ func (r record) add(prefix string, object map[string]any) {
 
 // text is a field as a table shows it.
 func (r record) text(path string) string {
+	if _, plain := r[path]; !plain {
+		return r.members(path)
+	}
 	text := cellText(r[path])
 	switch instant, err := time.Parse(time.RFC3339Nano, text); {
 	case err == nil && path == "time":
@@ -47,6 +50,21 @@ func (r record) text(path string) string {
 	}
 	return text
 }
+
+// members shows the fields inside an object in one cell, as NAME=VALUE.
+func (r record) members(path string) string {
+	var pairs []string
+	for inner, value := range r {
+		if name, ok := strings.CutPrefix(inner, path+"."); ok {
+			pairs = append(pairs, name+"="+cellText(value))
+		}
+	}
+	slices.Sort(pairs)
+	return cellText(strings.Join(pairs, " "))
+}
+
+// isSet reports whether a field, or one inside it, has a value that is worth a column.
+func (r record) isSet(path string) bool { return r[path] != false && r.text(path) != "-" }
 
 // row is the fields that the columns name.
 func (r record) row(columns []string) []string {

@@ -17,14 +17,15 @@ var errNoToken = errors.New("no admin token")
 type remote struct {
 	AdminURL string `name:"admin-url" env:"LIMITERD_ADMIN_URL" placeholder:"URL" help:"The daemon's admin listener. Found by itself on the daemon's machine."`
 	Data     string `env:"LIMITERD_DATA" placeholder:"DIR" predictor:"file" help:"The daemon's data folder, if it is not ./data or /var/lib/limiterd."`
-	JSON     bool   `name:"json" help:"Print JSON, for scripts."`
+	JSON     bool   `name:"json" xor:"format" help:"Print JSON, for scripts."`
+	CSV      bool   `name:"csv" xor:"format" help:"Print a list or an object as CSV, with every field."`
 }
 
 // session is a connection to the daemon, and the terminal that shows its answers.
 type session struct {
 	*terminal
-	api  *client.Client
-	json bool
+	api       *client.Client
+	json, csv bool
 }
 
 // ProvideSession is how kong makes the *session that a Run method asks for.
@@ -37,7 +38,7 @@ func (r *remote) ProvideSession(term *terminal) (*session, error) {
 	if err != nil {
 		return nil, usageError(err.Error())
 	}
-	return &session{terminal: term, api: api, json: r.JSON}, nil
+	return &session{terminal: term, api: api, json: r.JSON, csv: r.CSV}, nil
 }
 
 // locate takes what the flags and the environment give, and the rest from the data folder of a daemon on this machine.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -14,11 +15,19 @@ const pageSize = 1000
 
 // resource is a collection of the admin API, and the fields that a table of it shows.
 type resource struct {
-	path    string
-	columns []string
+	path     string
+	columns  []string
+	optional []string // further columns, each shown only if an item has a value in it
 }
 
-func newResource(path, columns string) resource { return resource{path, strings.Fields(columns)} }
+func newResource(path, columns string) resource {
+	return resource{path: path, columns: strings.Fields(columns)}
+}
+
+func (r resource) withOptional(columns string) resource {
+	r.optional = strings.Fields(columns)
+	return r
+}
 
 // at is the path of one of its objects.
 func (r resource) at(id string) string { return r.path + "/" + url.PathEscape(id) }
@@ -71,13 +80,25 @@ func (s *session) listFirst(ctx context.Context, r resource, query url.Values, m
 	if s.json {
 		return s.printJSON(map[string]any{"items": items})
 	}
-	rows := [][]string{strings.Fields(strings.ToUpper(strings.Join(r.columns, " ")))}
-	for _, item := range items {
-		fields, err := decodeRecord(item)
-		if err != nil {
+	records := make([]record, len(items))
+	for i, item := range items {
+		var err error
+		if records[i], err = decodeRecord(item); err != nil {
 			return err
 		}
-		rows = append(rows, fields.row(r.columns))
+	}
+	if s.csv {
+		return s.printCSV(r.columns, records)
+	}
+	columns := slices.Clone(r.columns)
+	for _, column := range r.optional {
+		if slices.ContainsFunc(records, func(fields record) bool { return fields.isSet(column) }) {
+			columns = append(columns, column)
+		}
+	}
+	rows := [][]string{strings.Fields(strings.ToUpper(strings.Join(columns, " ")))}
+	for _, fields := range records {
+		rows = append(rows, fields.row(columns))
 	}
 	return s.table(rows)
 }
@@ -88,12 +109,19 @@ func (s *session) show(ctx context.Context, method, path string, body any, leadi
 	if err := s.api.Do(ctx, method, path, body, &answer); err != nil {
 		return err
 	}
+	return s.printObject(answer, leading)
+}
+
+func (s *session) printObject(answer json.RawMessage, leading []string) error {
 	if s.json {
 		return s.printJSON(answer)
 	}
 	fields, err := decodeRecord(answer)
 	if err != nil {
 		return err
+	}
+	if s.csv {
+		return s.printCSV(leading, []record{fields})
 	}
 	return s.table(fields.fields(leading))
 }

@@ -23,7 +23,8 @@ func (settingsCmd) Help() string {
 
 	limiterd settings set anonymous_hourly=1000 shadow=true
 	limiterd settings set publisher_hourly=none
-	limiterd settings set trusted_proxies=127.0.0.1,10.0.0.0/8`
+	limiterd settings set trusted_proxies=127.0.0.1,10.0.0.0/8
+	limiterd settings set auto_enforce.days_above=3 auto_enforce.grace_days=14`
 }
 
 type showSettings struct{}
@@ -41,12 +42,14 @@ func (c *setSettings) Run(ctx context.Context, s *session) error {
 	if err := s.api.Do(ctx, http.MethodGet, "/settings", nil, &current); err != nil {
 		return err
 	}
+	delete(current, "managed_fields")
 	changes := map[string]any{}
 	for _, change := range c.Changes {
 		name, text, hasValue := strings.Cut(change, "=")
 		if !hasValue {
 			return usageError(fmt.Sprintf("%q must be NAME=VALUE", change))
 		}
+		name, member, nested := strings.Cut(name, ".")
 		old, known := current[name]
 		if !known {
 			return usageError(fmt.Sprintf("there is no setting %q; there are %s", name, strings.Join(slices.Sorted(maps.Keys(current)), ", ")))
@@ -54,6 +57,14 @@ func (c *setSettings) Run(ctx context.Context, s *session) error {
 		value, err := parseLike(old, text)
 		if err != nil {
 			return usageError(name + ": " + err.Error())
+		}
+		if nested {
+			members, _ := changes[name].(map[string]any)
+			if members == nil {
+				members = map[string]any{}
+			}
+			members[member] = value
+			value = members
 		}
 		changes[name] = value
 	}

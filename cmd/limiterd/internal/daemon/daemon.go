@@ -20,6 +20,7 @@ type Options struct {
 	// UnknownVariables are the names to warn of: most likely, misspelt ones.
 	UnknownVariables []string `kong:"-"`
 
+	PolicyFileOptions
 	AdminOptions
 	OIDCOptions
 	ProxyOptions
@@ -41,6 +42,9 @@ func Run(ctx context.Context, options Options) (err error) {
 	defer func() { err = errors.Join(err, h.close()) }()
 	n, err := newNode(h)
 	if err != nil {
+		return err
+	}
+	if err := followPolicyFile(h); err != nil {
 		return err
 	}
 	if err := openWaysIn(h, n); err != nil {
