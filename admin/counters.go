@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/limiterd/limiterd/admin/auth"
+	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/policy"
 )
@@ -53,7 +54,7 @@ func (s *Server) serveCounters() {
 		if err := s.audit(ctx, "reset", "counters", id.String(), s.standings(id), nil); err != nil {
 			return nil, err
 		}
-		return nil, s.limits.Reset(id)
+		return nil, s.limits.Reset(s.now(), engine.CounterQuery{Identity: id})
 	})
 }
 
@@ -70,7 +71,8 @@ func (s *Server) parseIdentity(text string) (identity.ID, error) {
 
 func (s *Server) standings(id identity.ID) []standing {
 	list := []standing{}
-	for _, c := range s.limits.Counters(s.now(), id) {
+	statuses, _ := s.limits.Counters(s.now(), engine.CounterQuery{Identity: id})
+	for _, c := range statuses {
 		list = append(list, standing{c.LimitName, c.Limit, c.Remaining, c.Reset, c.Shadow, c.OfSite})
 	}
 	slices.SortFunc(list, func(a, b standing) int { return strings.Compare(a.sortKey(), b.sortKey()) })

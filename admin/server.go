@@ -61,9 +61,11 @@ type Config struct {
 
 // Limits is the live limit state, as an *engine.Engine has it.
 type Limits interface {
-	Counters(now time.Time, id identity.ID) []engine.Standing
+	Counters(now time.Time, q engine.CounterQuery) ([]engine.LimitStatus, error)
+	TierOf(now time.Time, id identity.ID) string
 	Explain(now time.Time, request engine.Request) engine.Explanation
-	Reset(id identity.ID) error
+	ExplainAs(now time.Time, id identity.ID, request engine.Request) engine.Explanation
+	Reset(now time.Time, q engine.CounterQuery) error
 	ValveTripped(now time.Time, customer string) bool
 	TrippedValves(now time.Time) []string
 }

@@ -63,7 +63,7 @@ func TestInventedCallersStopAtTheSiteCeiling(t *testing.T) {
 		if f.table.Len() != entries || d.Site.Kind != identity.None {
 			t.Errorf("%s: a denied newcomer left state, or is counted twice", site)
 		}
-		if err := f.Reset(d.Identity); err != nil {
+		if err := f.Reset(f.now, CounterQuery{Identity: d.Identity}); err != nil {
 			t.Fatal(err)
 		}
 		f.admits(4, 5, invent(20))
@@ -106,7 +106,7 @@ func TestExplainShowsTheWorkingsAndChargesNothing(t *testing.T) {
 	}
 	f.ask(from("203.0.113.7"))
 	x := f.Explain(f.now, request)
-	want := Standing{LimitName: "anonymous_hourly", Limit: 3, Remaining: 2, Reset: 3660}
+	want := LimitStatus{LimitName: "anonymous_hourly", Kind: "window", Unit: "cost", Enforced: true, Used: 1, Limit: 3, Remaining: 2, Reset: 3660}
 	if x.Decision.Allowed || len(x.Steps) != 4 || x.Steps[0].Matched || !x.Steps[3].Matched || x.Rules[0] != "search" || x.Limits[0] != want {
 		t.Errorf("got %+v", x)
 	}

@@ -6,99 +6,126 @@ import (
 
 	"github.com/limiterd/limiterd/engine/counter"
 	"github.com/limiterd/limiterd/engine/identity"
+	"github.com/limiterd/limiterd/engine/rules"
 )
 
-// A key's tag is part of the stored format: the prefix length, the kind, and this bit for a site's ceiling.
-const ceilingTag = 1 << 15
-
-func ownerOf(id *identity.ID) (key counter.Key, group uint16) {
-	key.Hi, key.Lo, group = id.Digest()
-	key.Tag = uint16(id.Kind)<<8 | uint16(id.Bits)
-	return key, group
+// choice is the work of finding what one request is charged to.
+type choice struct {
+	caller identity.Caller
+	allowance
+	// site owns the ceilings that the caller is under, if underCeiling.
+	site         owner
+	underCeiling bool
+	// A preflight is charged to ceilings alone, so it neither halves an allowance nor gets round one. Where there
+	// is no ceiling it is charged as any request is.
+	preflight  bool
+	canSettle  bool
+	takesSlots bool
 }
 
-func ceilingOf(site identity.ID) counter.Key {
-	key, _ := ownerOf(&site)
-	key.Tag |= ceilingTag
-	return key
-}
-
-func isCeiling(c *counter.Charge) bool { return c.Key.Tag&ceilingTag != 0 }
-
-// choose starts a decision, and adds what the request is to be charged to the workspace.
-func (p *plan) choose(now time.Time, r *Request, caller *identity.Caller, d *Decision, w *workspace) {
+// choose starts the decision about w.caller, and adds what the request is to be charged to the workspace.
+func (p *compiledPolicy) choose(now time.Time, r *Request, d *Decision, w *workspace) {
+	caller := &w.caller
 	*d = Decision{} // then field by field: a literal would be built aside and copied, which shows in a batch
-	d.Identity, d.Source, d.Cost, d.Peek = caller.ID, caller.Source, max(r.Cost, 1), r.Peek
-	d.Unidentified = caller.ID.Kind == identity.None
+	d.Identity, d.Source, d.Addr, d.Origin = caller.ID, caller.Source, caller.Addr, caller.Origin
+	d.Cost, d.Peek, d.Unidentified = max(r.Cost, 1), r.Peek, caller.ID.Kind == identity.None
 	d.UntrustedForward = r.ForwardedFor != "" && r.Peer.IsValid() && !p.policy.Trusts(r.Peer)
 	w.requests = append(w.requests, counter.Request{})
-	request := &w.requests[len(w.requests)-1]
 	if d.Unidentified {
 		return
 	}
 
-	var rules []*rulePlan
-	if len(p.rules) > 0 {
-		rules = w.matcher.match(p, now, r, caller)
-	}
-	if n := len(rules); n > 0 && !rules[n-1].Shadow {
-		if d.Exempt = rules[n-1].Exempt; r.Cost == 0 && rules[n-1].Cost != nil {
-			d.Cost = *rules[n-1].Cost
-		}
-	}
-
-	// A preflight is charged to ceilings alone, so it neither halves an allowance nor gets round one. Where there
-	// is no ceiling it is charged as any request is.
-	preflight := len(r.Method) == len("OPTIONS") && strings.EqualFold(r.Method, "OPTIONS") && caller.ID.Anonymous() && !r.NotPreflight
-	underCeiling := preflight || caller.ID.Kind == identity.KindIPv6 || caller.ID.Kind == identity.KindSession
-	var ceiling counter.Key
-	if underCeiling {
+	p.allowanceOf(&caller.ID, caller.Tier, &w.allowance)
+	w.canSettle, w.takesSlots = r.canSettle(), false
+	w.preflight = len(r.Method) == len("OPTIONS") && strings.EqualFold(r.Method, "OPTIONS") && caller.ID.Anonymous() && !r.NotPreflight
+	w.underCeiling = (w.preflight || caller.ID.Kind == identity.KindIPv6 || caller.ID.Kind == identity.KindSession) && caller.Addr.IsValid()
+	if w.underCeiling {
 		site := identity.SiteOf(caller.Addr)
-		if ceiling = ceilingOf(site); site != caller.ID {
+		if w.site = ownerOf(&site).asCeiling(); site != caller.ID {
 			d.Site = site
 		}
 	}
 
-	key, group, usual := p.usualLimits(&caller.ID)
+	var limiting []int
+	if len(p.rules) > 0 {
+		limiting = p.match(now, r, d, w)
+	}
 	first := len(w.charges)
-	add := func(limits, ceilings []*counter.Limit) {
-		if !preflight || len(ceilings) == 0 {
-			w.charges = appendCharges(w.charges, key, limits)
-		}
-		if underCeiling {
-			w.charges = appendCharges(w.charges, ceiling, ceilings)
-		}
-	}
 	if !d.Exempt {
-		add(usual, p.site)
+		p.chargeUsual(w)
 	}
-	for _, rule := range rules {
-		add(rule.windowFor(caller.ID.Kind), rule.ceiling)
+	for _, i := range limiting {
+		p.chargeRule(i, r, w)
 	}
-	request.Charges, request.Cost, request.Group, request.Peek = w.charges[first:], d.Cost, group, r.Peek
+
+	request := &w.requests[len(w.requests)-1]
+	request.Charges, request.Cost, request.Wall, request.Group, request.Peek = w.charges[first:], d.Cost, w.wall, w.owner.group, r.Peek
+	if w.canSettle && !r.Peek {
+		w.prepareTicket(p, r, request)
+	}
 }
 
-// usualLimits is whose state a caller's charges work on, and what it is held to before any rule or site ceiling.
-func (p *plan) usualLimits(id *identity.ID) (key counter.Key, group uint16, limits []*counter.Limit) {
-	switch id.Kind {
-	case identity.KindCustomer:
-		if customer := p.customers[id.Name]; customer != nil {
-			return customer.key, customer.group, customer.limits
+// match applies the rules' cost and exemption to a decision, and gives those that have a limit.
+func (p *compiledPolicy) match(now time.Time, r *Request, d *Decision, w *workspace) (limiting []int) {
+	result := w.matcher.Match(p.index, now, &rules.Request{
+		Method: r.Method, Host: r.Host, Path: r.Path, Headers: r.Headers, Caller: w.caller.ID, Addr: w.caller.Addr, Tier: w.tier,
+	})
+	if d.Exempt = result.Exempt; r.Cost == 0 && result.Cost > 0 {
+		d.Cost = result.Cost
+	}
+	return result.Rules
+}
+
+func (p *compiledPolicy) chargeUsual(w *workspace) {
+	if !w.preflight || len(p.site) == 0 {
+		for _, l := range w.limits {
+			if w.meets(l) {
+				w.charges = w.owner.charge(w.charges, l)
+			}
 		}
-	case identity.KindPublisher:
-		limits = p.publisher
-	default:
-		limits = p.anonymous
 	}
-	key, group = ownerOf(id)
-	return key, group, limits
+	if w.underCeiling {
+		w.charges = w.site.chargeAll(w.charges, p.site)
+	}
 }
 
-func appendCharges(charges []counter.Charge, key counter.Key, limits []*counter.Limit) []counter.Charge {
-	for _, l := range limits {
-		charges = append(charges, counter.Charge{})
-		c := &charges[len(charges)-1]
-		c.Key.Hi, c.Key.Lo, c.Key.Tag, c.Limit = key.Hi, key.Lo, key.Tag, l
+// meets says whether a limit applies to the request: a concurrency limit does only where its slot can be freed.
+func (c *choice) meets(l *counter.Limit) bool {
+	if l.Kind != counter.Concurrency {
+		return true
 	}
-	return charges
+	c.takesSlots = c.canSettle
+	return c.canSettle
+}
+
+func (p *compiledPolicy) chargeRule(index int, r *Request, w *workspace) {
+	rule := &p.rules[index]
+	switch {
+	case !w.meets(rule.evictable):
+	case rule.per.all:
+		w.charges = new(everyone(rule.pinned)).charge(w.charges, rule.pinned)
+	case rule.per.onlyCaller || !p.readValues(index, r, w):
+		w.chargeUnderCeiling(rule, rule.limitFor(w.caller.ID.Kind), w.owner, w.site, w.underCeiling)
+	default:
+		p.chargeValues(rule, w)
+		// Servers differ on which value of a repeated header they take, so the last one is counted too.
+		if rule.per.readLastHeaders(r.Headers, w.values) {
+			p.chargeValues(rule, w)
+		}
+	}
+}
+
+// chargeUnderCeiling charges a rule's limit to one owner and, if the request is under it, its ceiling to another.
+func (w *workspace) chargeUnderCeiling(rule *compiledRule, l *counter.Limit, own, site owner, under bool) {
+	under = under && rule.ceiling != nil
+	if !under || !w.preflight {
+		if w.charges = own.charge(w.charges, l); own.key.Keyed() {
+			w.charges[len(w.charges)-1].Fallback = w.owner.key
+		}
+	}
+	if under {
+		if w.charges = site.charge(w.charges, rule.ceiling); site.key.Keyed() {
+			w.charges[len(w.charges)-1].Fallback = siteOwner(w.caller.Addr).key
+		}
+	}
 }

@@ -1,26 +1,12 @@
 package engine
 
 import (
+	"net/netip"
 	"time"
 
 	"github.com/limiterd/limiterd/engine/counter"
 	"github.com/limiterd/limiterd/engine/identity"
-	"github.com/limiterd/limiterd/engine/limit"
 )
-
-// Request is one request to the operator's API. Its strings may share memory with a buffer that the caller
-// reuses: the engine keeps none of them.
-type Request struct {
-	identity.Evidence
-	Method, Host string
-	Path         string // as the client sent it; it may have a query
-	// Cost is 0 for the default: the matching rule's cost, or else 1.
-	Cost int64
-	// Peek asks whether the cost would pass and what remains, and changes nothing.
-	Peek bool
-	// NotPreflight marks an OPTIONS request that is known not to be a CORS preflight.
-	NotPreflight bool
-}
 
 // Decision is the answer to a Request.
 type Decision struct {
@@ -28,6 +14,9 @@ type Decision struct {
 	Identity identity.ID
 	// Site is the site whose count includes this request, if that is not Identity itself.
 	Site identity.ID
+	// Addr is the client's whole address, if it is known.
+	Addr   netip.Addr
+	Origin identity.Origin
 	// LimitName is the denying limit with the longest wait, or else the limit with the least remaining.
 	// It is empty, and the three numbers are 0, where no limit applies.
 	LimitName        string
@@ -35,15 +24,24 @@ type Decision struct {
 	// Reset is the seconds until Remaining next rises, or until a denied request would pass.
 	Reset int64
 	Cost  int64
+	// BlockedUntil is the Unix time at which the block that denies expires, or 0.
+	BlockedUntil int64
 	// ShadowLimit is the shadow limit that would have denied this allowed request.
 	ShadowLimit string
-	Source      identity.Source
+	// Ticket settles an allowed request. It shares memory with the request's TicketBuffer.
+	Ticket             string
+	Source             identity.Source
+	Label, ShadowLabel counter.Label
 
 	Allowed bool
 	// Hopeless marks a denial that no wait would lift.
 	Hopeless bool
-	Peek     bool
-	Exempt   bool
+	// Blocked marks a denial by a rule that admits nothing.
+	Blocked bool
+	// HoldsSlots says that the request counts against a concurrency limit until its ticket is settled or lapses.
+	HoldsSlots bool
+	Peek       bool
+	Exempt     bool
 	// ShadowOfSite says that ShadowLimit is the site's ceiling.
 	ShadowOfSite bool
 	// UntrustedForward says that a forwarding header came from a peer that is not trusted.
@@ -64,48 +62,7 @@ func (d *Decision) ShadowCaller() (identity.ID, identity.Source) {
 }
 
 // Recorder is told of every decision. Record runs on the request path, concurrently, and must not block or
-// keep the slice. It skips the decisions that do not count.
+// keep the slice. It skips the decisions that do not count. It may also be a SettleRecorder or a FixedRecorder.
 type Recorder interface {
 	Record(now time.Time, decisions []Decision)
-}
-
-// conclude fills in a decision from its charges, and says whether they tripped a valve.
-func (d *Decision) conclude(r *counter.Request) (tripped bool) {
-	d.Allowed = r.Allowed && !d.Unidentified
-	var shown, shadow *counter.Charge
-	ceilingDenies, valveLifts := false, int64(limit.Never)
-	for i := range r.Charges {
-		switch c := &r.Charges[i]; {
-		case c.Limit.Kind == counter.Valve:
-			if tripped = c.Tripped; c.Wait > 0 && c.Limit.Valve.Holds(r.Cost) {
-				valveLifts = max(c.Wait, limit.ValveDepth) // closed by then, and too full to trip again
-			}
-		case c.Dormant:
-		case c.Limit.Shadow:
-			if r.Allowed && !c.Fits && (shadow == nil || c.Wait >= shadow.Wait) {
-				shadow = c
-			}
-		case !c.Fits:
-			if c.Limit.WhileTripped {
-				c.Wait = min(c.Wait, valveLifts)
-			}
-			ceilingDenies = ceilingDenies || isCeiling(c)
-			if shown == nil || c.Wait >= shown.Wait {
-				shown = c
-			}
-		case r.Allowed && (shown == nil || c.Remaining < shown.Remaining):
-			shown = c
-		}
-	}
-	if shown != nil {
-		d.LimitName, d.Limit, d.Remaining = shown.Limit.Name, shown.Limit.Size(), shown.Remaining
-		d.Reset, d.Hopeless = shown.WaitSeconds(), !shown.Fits && shown.Wait == limit.Never
-	}
-	if shadow != nil {
-		d.ShadowLimit, d.ShadowOfSite = shadow.Limit.Name, isCeiling(shadow)
-	}
-	if ceilingDenies && d.Site.Kind != identity.None {
-		d.Identity, d.Site, d.Source = d.Site, identity.ID{}, identity.IP
-	}
-	return tripped
 }

@@ -34,7 +34,7 @@ func TestDenialsDoNotProlongABlock(t *testing.T) {
 func TestARequestIsChargedToAllItsLimitsOrToNone(t *testing.T) {
 	f := newFixture(t, `{"publisher_hourly":5,"publisher_rps":9.4,"publisher_burst":3}`)
 	f.shows(f.admits(3, 10, publisher("p")), "publisher_rps", 3, 0, 1)
-	if got := f.Counters(f.now, identity.Publisher("p")); got[0].LimitName != "publisher_hourly" || got[0].Remaining != 2 {
+	if got, _ := f.Counters(f.now, CounterQuery{Identity: identity.Publisher("p")}); got[0].LimitName != "publisher_hourly" || got[0].Remaining != 2 {
 		t.Errorf("got %+v", got)
 	}
 	f.shows(f.ask(publisher("p").costing(3)), "publisher_hourly", 5, 2, 3660)

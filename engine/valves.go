@@ -7,36 +7,35 @@ import (
 	"time"
 
 	"github.com/limiterd/limiterd/engine/counter"
-	"github.com/limiterd/limiterd/engine/identity"
 )
 
 // ValveTripped says whether a customer's safety valve is tripped.
 func (e *Engine) ValveTripped(now time.Time, customer string) bool {
-	return len(e.tripped(now, e.plan.Load(), []string{customer})) > 0
+	return len(e.tripped(now, e.compiled.Load(), []string{customer})) > 0
 }
 
 // TrippedValves lists the customers whose safety valves are tripped, in order.
 func (e *Engine) TrippedValves(now time.Time) []string {
-	plan := e.plan.Load()
-	tripped := e.tripped(now, plan, slices.AppendSeq(make([]string, 0, len(plan.customers)), maps.Keys(plan.customers)))
+	p := e.compiled.Load()
+	tripped := e.tripped(now, p, slices.AppendSeq(make([]string, 0, len(p.customers)), maps.Keys(p.customers)))
 	slices.Sort(tripped)
 	return tripped
 }
 
-func (e *Engine) tripped(now time.Time, plan *plan, customers []string) (tripped []string) {
-	w := e.workspaces.Get().(*workspace)
+func (e *Engine) tripped(now time.Time, p *compiledPolicy, customers []string) (tripped []string) {
+	w := e.begin(now)
 	defer e.workspaces.Put(w)
 	for some := range slices.Chunk(customers, 100) {
 		w.requests, w.charges = w.requests[:0], w.charges[:0]
 		for _, id := range some {
-			key, group, limits := plan.usualLimits(new(identity.Customer(id)))
-			first := len(w.charges)
-			if len(limits) > 0 && limits[0].Kind == counter.Valve {
-				w.charges = appendCharges(w.charges, key, limits[:1])
+			peek := counter.Request{Cost: 1, Wall: w.wall, Peek: true}
+			if c := p.customers[id]; c != nil && len(c.limits) > 0 && c.limits[0].Kind == counter.Valve {
+				w.charges = c.owner.charge(w.charges, c.limits[0])
+				peek.Charges, peek.Group = w.charges[len(w.charges)-1:], c.owner.group
 			}
-			w.requests = append(w.requests, counter.Request{Charges: w.charges[first:], Cost: 1, Group: group, Peek: true})
+			w.requests = append(w.requests, peek)
 		}
-		e.counters.Charge(e.clock.Micros(now), w.requests)
+		e.counters.Charge(w.micros, w.requests)
 		for i, r := range w.requests {
 			if len(r.Charges) > 0 && r.Charges[0].Wait > 0 {
 				tripped = append(tripped, some[i])

@@ -53,3 +53,6 @@ func (r Rate) regrain(grains uint64, from Rate, most uint64) uint64 {
 	grains, _ = bits.Div64(hi, lo, uint64(from.Seconds))
 	return min(grains, most)
 }
+
+// PerSecond is the rate as one number.
+func (r Rate) PerSecond() float64 { return float64(r.Tokens) / float64(r.Seconds) }

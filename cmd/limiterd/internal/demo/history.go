@@ -76,4 +76,4 @@ func recordHours(recorder *usage.Recorder, e *engine.Engine, callers []caller, e
 	}
 }
 
-func isHourly(s engine.Standing) bool { return strings.HasSuffix(s.LimitName, "_hourly") }
+func isHourly(s engine.LimitStatus) bool { return strings.HasSuffix(s.LimitName, "_hourly") }

@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"github.com/limiterd/limiterd/engine/counter"
+	"github.com/limiterd/limiterd/engine/identity"
+	"github.com/limiterd/limiterd/engine/limit"
+	"github.com/limiterd/limiterd/engine/policy"
+	"github.com/limiterd/limiterd/engine/rules"
+)
+
+// compiledPolicy is a policy worked out into the limits that requests are charged to. It never changes.
+// A list of limits is empty where the policy sets none.
+type compiledPolicy struct {
+	policy         *policy.Policy
+	chain          identity.Chain
+	ticketLifetime int64
+
+	anonymous, site, publisher []*counter.Limit
+	publisherTiers             map[string][]*counter.Limit
+	customers                  map[string]*compiledCustomer
+
+	rules        []compiledRule
+	rulesByState map[uint64]*compiledRule
+	index        *rules.Index
+}
+
+// allowance is whose state a caller's charges work on, and what it is held to before any rule or site ceiling.
+type allowance struct {
+	owner  owner
+	tier   string
+	limits []*counter.Limit
+}
+
+type compiledCustomer struct {
+	allowance
+	from customerInputs
+}
+
+// customerInputs compares by pointers, since versions of a policy share the objects that an edit leaves alone.
+type customerInputs struct {
+	customer *policy.Customer
+	tier     *policy.Tier
+	settings *policy.Settings
+}
+
+// compiledRule has no limits if its rule has none.
+type compiledRule struct {
+	*policy.Rule
+	// evictable and pinned are the rule's limit, for state that may be evicted and for state that may not.
+	evictable, pinned *counter.Limit
+	ceiling           *counter.Limit // nil for none
+	per               per
+	blocked           blockedCallers
+}
+
+// allowanceOf fills in a caller's allowance. The tier is a publisher's.
+func (p *compiledPolicy) allowanceOf(id *identity.ID, tier string, a *allowance) {
+	if id.Kind == identity.KindCustomer {
+		if customer := p.customers[id.Name]; customer != nil {
+			*a = customer.allowance
+			return
+		}
+	}
+	a.owner, a.tier, a.limits = ownerOf(id), tier, p.usualLimits(id, tier)
+}
+
+// usualLimits is an allowance's limits alone, which takes no hashing.
+func (p *compiledPolicy) usualLimits(id *identity.ID, tier string) []*counter.Limit {
+	switch id.Kind {
+	case identity.KindCustomer:
+		if customer := p.customers[id.Name]; customer != nil {
+			return customer.limits
+		}
+		return nil
+	case identity.KindPublisher:
+		if limits, onTier := p.publisherTiers[tier]; onTier {
+			return limits
+		}
+		return p.publisher
+	default:
+		return p.anonymous
+	}
+}
+
+// canonical widens an IPv6 address or prefix to the caller that holds it.
+func (p *compiledPolicy) canonical(id identity.ID) identity.ID {
+	if bits := p.policy.IPv6Prefix(); id.Kind == identity.KindIPv6 && int(id.Bits) > bits {
+		return identity.Address(id.Prefix().Addr(), bits)
+	}
+	return id
+}
+
+// ruleOf finds the rule that has a limit or a ceiling, or nil.
+func (p *compiledPolicy) ruleOf(l *counter.Limit) *compiledRule { return p.rulesByState[l.State] }
+
+// limitFor is the rule's limit as it is charged to a caller's own state. All of a customer's state is pinned, and a
+// publisher's quotas.
+func (r *compiledRule) limitFor(kind identity.Kind) *counter.Limit {
+	if r.per.onlyCaller && (kind == identity.KindCustomer || kind == identity.KindPublisher && r.pinned.Kind == counter.Quota) {
+		return r.pinned
+	}
+	return r.evictable
+}
+
+// timeLeft is how long the rule still applies at a Unix time.
+func (r *compiledRule) timeLeft(wall int64) int64 {
+	if r.Expires == nil {
+		return limit.Never
+	}
+	return r.Expires.UnixMicro() - wall
+}
