@@ -32,6 +32,7 @@ func scenarios() []scenario {
 		{"memory", "a million anonymous identities", (*bench).memory},
 		{"latency", "open loop, while the daemon does its heaviest work", (*bench).latency},
 		{"start", "a restart with 5 million identities", (*bench).restart},
+		{"policy", "a start with a million bindings and a million tokens, and applying their export", (*bench).largePolicy},
 		{"sources", "each way to identify a caller", (*bench).sources},
 		{"rules", "1,000 rules against none", (*bench).rules},
 		{"socket", "the unix socket against TCP", (*bench).socket},

@@ -18,6 +18,9 @@ const (
 	revisionKey           = "revision" // in the meta bucket
 )
 
+// bulkChanges is the size from which a first import of bindings fills its pages. Half empty, they take twice the memory.
+const bulkChanges = 100_000
+
 // LoadPolicy reads the policy. A new database has the default one.
 func (db *DB) LoadPolicy() (*policy.Policy, error) {
 	var loaded *policy.Policy
@@ -30,8 +33,8 @@ func (db *DB) LoadPolicy() (*policy.Policy, error) {
 			allJSON(kinds.in(string(policy.KindTier)), &doc.Tiers),
 			allJSON(kinds.in(string(policy.KindCustomer)), &doc.Customers),
 			allJSON(kinds.in(deletedCustomerBucket), &doc.DeletedCustomers),
-			allJSON(kinds.in(string(policy.KindBinding)), &doc.Bindings),
-			allJSON(kinds.in(string(policy.KindToken)), &doc.Tokens),
+			allPacked(kinds.in(string(policy.KindBinding)), &doc.Bindings, bindingTexts),
+			allPacked(kinds.in(string(policy.KindToken)), &doc.Tokens, tokenTexts),
 			allJSON(kinds.in(string(policy.KindRule)), &doc.Rules),
 		)
 		if err != nil {
@@ -47,11 +50,17 @@ func (db *DB) LoadPolicy() (*policy.Policy, error) {
 
 // CommitPolicy writes an edit and its audit entries in one transaction. It implements policy.Journal.
 func (db *DB) CommitPolicy(revision uint64, changes []policy.Change, audit []policy.AuditEntry) error {
-	changes = slices.Clone(changes)
-	slices.SortFunc(changes, func(a, b policy.Change) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID)) })
+	sorted := make([]*policy.Change, len(changes))
+	for i := range changes {
+		sorted[i] = &changes[i]
+	}
+	slices.SortFunc(sorted, func(a, b *policy.Change) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID)) })
 	return db.update(func(root bucket) error {
 		kinds := root.in(policyBucket)
-		for _, c := range changes {
+		if bindings := kinds.in(string(policy.KindBinding)); len(sorted) >= bulkChanges && bindings.isEmpty() {
+			bindings.packed()
+		}
+		for _, c := range sorted {
 			if err := writeChange(kinds, c); err != nil {
 				return err
 			}
@@ -60,7 +69,7 @@ func (db *DB) CommitPolicy(revision uint64, changes []policy.Change, audit []pol
 	})
 }
 
-func writeChange(kinds bucket, c policy.Change) error {
+func writeChange(kinds bucket, c *policy.Change) error {
 	objects, key := kinds.in(string(c.Kind)), []byte(cmp.Or(c.ID, settingsKey))
 	if c.After != nil {
 		return objects.putJSON(key, c.After)
@@ -71,6 +80,14 @@ func writeChange(kinds bucket, c policy.Change) error {
 		}
 	}
 	return objects.delete(key)
+}
+
+func (b bucket) isEmpty() bool {
+	if b.raw == nil {
+		return true
+	}
+	key, _ := b.raw.Cursor().First()
+	return key == nil
 }
 
 func (b bucket) putJSON(key []byte, v any) error {

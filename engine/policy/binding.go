@@ -63,7 +63,7 @@ func (d *Draft) PutBinding(b Binding) (*Binding, error) {
 		d.unindexBinding(before)
 	}
 	d.bindings.Set(&b)
-	d.owned.Set(ownedBinding{&b, rankOf(prefix)})
+	d.owned.Set(ownedEntry(&b, prefix))
 	d.routes.Insert(prefix, &b)
 	record(d, KindBinding, b.ID, before, &b)
 	return &b, nil
@@ -90,6 +90,6 @@ func (d *Draft) dropBinding(b *Binding) {
 func (d *Draft) unindexBinding(b *Binding) {
 	prefix := b.Prefix()
 	d.bindings.Delete(b)
-	d.owned.Delete(ownedBinding{b, rankOf(prefix)})
+	d.owned.Delete(ownedEntry(b, prefix))
 	d.routes.Delete(prefix)
 }

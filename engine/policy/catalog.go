@@ -69,8 +69,8 @@ func (c *catalog) Bindings() iter.Seq[*Binding] {
 // BindingsOf yields one customer's bindings by address.
 func (c *catalog) BindingsOf(customer string) iter.Seq[*Binding] {
 	return func(yield func(*Binding) bool) {
-		c.owned.Ascend(ownedBinding{binding: &Binding{Customer: customer}}, func(o ownedBinding) bool {
-			return o.binding.Customer == customer && yield(o.binding)
+		c.owned.Ascend(ownedBinding{customer: &customer}, func(o ownedBinding) bool {
+			return *o.customer == customer && yield(o.binding)
 		})
 	}
 }

@@ -45,25 +45,29 @@ func (d *Draft) loadBindings(bindings []*Binding) error {
 		counts[b.Customer]++
 	}
 	// Each customer gets its own stretch of one list, so that sorting never compares their ids.
-	all, stretches := make([]ownedBinding, len(bindings)), make(map[string]*[]ownedBinding, len(counts))
+	type stretch struct {
+		customer *string
+		entries  []ownedBinding
+	}
+	all, stretches := make([]ownedBinding, len(bindings)), make(map[string]*stretch, len(counts))
 	rest := all
 	for _, customer := range slices.Sorted(maps.Keys(counts)) {
 		if _, ok := d.Customer(customer); !ok {
 			return fmt.Errorf("a binding: %w", &NotFoundError{KindCustomer, customer})
 		}
-		stretches[customer], rest = new(rest[:0]), rest[counts[customer]:]
+		stretches[customer], rest = &stretch{new(customer), rest[:0]}, rest[counts[customer]:]
 	}
 	for _, b := range bindings {
 		prefix, err := netip.ParsePrefix(b.CIDR)
 		if err != nil {
 			return fmt.Errorf("binding %s: %w", b.ID, err)
 		}
-		stretch := stretches[b.Customer]
-		*stretch = append(*stretch, ownedBinding{b, rankOf(prefix)})
+		own := stretches[b.Customer]
+		own.entries = append(own.entries, ownedBinding{b, own.customer, rankOf(prefix)})
 		d.bindings.Load(b)
 	}
-	for _, stretch := range stretches {
-		slices.SortFunc(*stretch, func(a, b ownedBinding) int { return a.rank.compare(b.rank) })
+	for _, own := range stretches {
+		slices.SortFunc(own.entries, func(a, b ownedBinding) int { return a.rank.compare(b.rank) })
 	}
 	for _, owned := range all {
 		d.owned.Load(owned)

@@ -9,12 +9,19 @@ import (
 // ownedBinding is an entry in the list of bindings by customer, then by address.
 type ownedBinding struct {
 	binding *Binding
-	rank    prefixRank
+	// customer is the binding's. A start gives all of one customer's entries the same pointer, and so can order them
+	// without reading the bindings, which lie all over memory.
+	customer *string
+	rank     prefixRank
+}
+
+func ownedEntry(b *Binding, prefix netip.Prefix) ownedBinding {
+	return ownedBinding{b, &b.Customer, rankOf(prefix)}
 }
 
 func (a ownedBinding) less(b ownedBinding) bool {
-	if a.binding.Customer != b.binding.Customer {
-		return a.binding.Customer < b.binding.Customer
+	if a.customer != b.customer && *a.customer != *b.customer {
+		return *a.customer < *b.customer
 	}
 	return a.rank.compare(b.rank) < 0
 }

@@ -50,3 +50,9 @@ type commands struct {
 type helpCmd struct {
 	Command []string `arg:"" optional:"" help:"A command, such as: tiers add"`
 }
+
+func (helpCmd) Help() string {
+	return `Examples:
+
+	limiterd help tiers add`
+}
