@@ -15,7 +15,7 @@ func (b *bench) packages() {
 	b.cleanUp()
 
 	output := b.goTool(nil, "test", "-run", "^$", "-bench", ".", "-benchtime", "200ms", "-benchmem", "-vet", "off",
-		"-exec", "taskset -c "+strconv.Itoa(b.serverCore), "./engine", "./engine/identity/jwt", "./engine/telemetry", "./engine/usage")
+		"-exec", "taskset -c "+strconv.Itoa(b.serverCore), "./engine", "./engine/identity/jwt", "./engine/rules", "./engine/telemetry", "./engine/usage")
 	results := map[string][]string{}
 	var rows []report.Row
 	for line := range strings.Lines(output) {

@@ -126,7 +126,7 @@ func TestAdminsDoNotOverwriteEachOther(t *testing.T) {
 	d := rig.Start(t, rig.Config{})
 	d.Admin("POST", "/customers", `{"name":"Acme"}`).Want(201)
 	d.Admin("POST", "/tokens", `{"id":"ci","publisher":"p"}`).Want(201)
-	d.Admin("POST", "/rules", `{"id":"login","path":"/login"}`).Want(201)
+	d.Admin("POST", "/rules", `{"id":"login","path":"/login","last":true}`).Want(201)
 	for path, change := range map[string]string{
 		"/settings": `{"shadow":true}`, "/customers/acme": `{"notes":"n"}`, "/tokens/ci": `{"note":"n"}`, "/rules/login": `{"cost":2}`,
 	} {

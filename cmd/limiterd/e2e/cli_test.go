@@ -190,7 +190,8 @@ func TestCLIMarksWhatHasExpired(t *testing.T) {
 	d := rig.Start(t, rig.Config{})
 	for list, add := range map[string][]string{"rules": {"--exempt"}, "tokens": {"--publisher", "12345"}} {
 		d.CLI(append([]string{list, "add", "--expires", "1d"}, add...)...).Want(0)
-		d.CLI(append([]string{list, "add", "--expires", "2020-02-20"}, add...)...).Want(0, "(expired)")
+		id, _ := d.CLI(append([]string{list, "add", "--json"}, add...)...).Want(0).Object()["id"].(string)
+		d.CLI(list, "set", id, "--expires", "2020-02-20").Want(0, "(expired)")
 		if table := d.CLI(list).Want(0, "2020-02-20T00:00:00Z (expired)").Stdout; strings.Count(table, "expired") != 1 {
 			t.Errorf("only one of these has expired:\n%s", table)
 		}

@@ -20,14 +20,16 @@ func tuneRuntime() {
 }
 
 // tuneCollector runs again after each collection. A large heap that is mostly tables with no pointers in them
-// costs the collector little, so it need not double before the next.
+// costs the collector little, so it need not double before the next. Nor does one that holds a very large policy.
 func tuneCollector(struct{}) {
-	const largeHeap = 24 << 20
+	const largeHeap, mostGrowth = 24 << 20, 224 << 20
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(heap)
 	percent := 100
 	if live, scanned := heap[0].Value.Uint64(), heap[1].Value.Uint64(); live > largeHeap && scanned < live/3 {
 		percent = 50
+	} else if live > mostGrowth {
+		percent = max(25, int(100*mostGrowth/live))
 	}
 	debug.SetGCPercent(percent)
 	runtime.AddCleanup(new([32]byte), tuneCollector, struct{}{})
