@@ -24,6 +24,7 @@ type Options struct {
 	AdminOptions
 	OIDCOptions
 	ProxyOptions
+	EnvoyOptions
 	HAProxyOptions
 	JWTOptions
 	ClusterOptions
@@ -116,6 +117,9 @@ func openWaysIn(h *host, n *node) error {
 		return err
 	}
 	if err := serveProxy(h, n); err != nil {
+		return err
+	}
+	if err := serveEnvoy(h, n); err != nil {
 		return err
 	}
 	if err := serveHAProxy(h, n); err != nil {
