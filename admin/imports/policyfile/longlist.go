@@ -2,6 +2,7 @@ package policyfile
 
 import (
 	"bytes"
+	"iter"
 	"reflect"
 	"regexp"
 	"slices"
@@ -20,7 +21,10 @@ const (
 	maxBindings    = 2_000_000
 )
 
-var bindingsHeading = regexp.MustCompile(`^bindings:[ \t]*(#.*)?\n`)
+var (
+	bindingsHeading = regexp.MustCompile(`^bindings:[ \t]*(#.*)?\n`)
+	anchorName      = regexp.MustCompile(`^[\w-]+`)
+)
 
 // longList is the items under the line "bindings:", each of which starts with the same indent and "- ".
 type longList struct {
@@ -31,7 +35,7 @@ type longList struct {
 // cutLongList returns the file's text without the items of its bindings. The list is empty if the file is parsed whole.
 func cutLongList(text []byte) (rest []byte, list longList) {
 	// An alias cannot reach an anchor in another piece, so a file that may have one is parsed whole while that is possible.
-	if values := countValues(text); values < longFileValues || values <= maxValues && bytes.Contains(text, []byte("&")) {
+	if values := countValues(text); values < longFileValues || values <= maxValues && mayHaveAlias(text) {
 		return text, longList{}
 	}
 	start, end, number := 0, 0, 0
@@ -56,6 +60,32 @@ func cutLongList(text []byte) (rest []byte, list longList) {
 		end += len(line)
 	}
 	return list.cut(text, start, end)
+}
+
+// mayHaveAlias reports whether the text has both &name and *name. A note such as "AT&T" has only one of them.
+func mayHaveAlias(text []byte) bool {
+	names := map[string]bool{}
+	for name := range following(text, "&") {
+		names[string(name)] = true
+	}
+	for name := range following(text, "*") {
+		if names[string(name)] {
+			return true
+		}
+	}
+	return false
+}
+
+// following yields the name, as YAML spells an anchor's, that follows each mark in a text.
+func following(text []byte, mark string) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		_, rest, _ := bytes.Cut(text, []byte(mark))
+		for piece := range bytes.SplitSeq(rest, []byte(mark)) {
+			if name := anchorName.Find(piece); name != nil && !yield(name) {
+				return
+			}
+		}
+	}
 }
 
 func (l longList) cut(text []byte, start, end int) ([]byte, longList) {

@@ -198,6 +198,10 @@ func TestALongListOfBindingsIsReadInPieces(t *testing.T) {
 		if got := p.Counts(); got.Bindings != 3400 || got.Rules != 1 {
 			t.Errorf("counts: %+v", got)
 		}
+		aliased := strings.Replace(strings.Replace(text, "id: a", "id: &owner a", 1), "customer: a", "customer: *owner", 1)
+		if _, changes := mustApply(t, p, aliased, true); changes != "" {
+			t.Errorf("with an alias, the file changed %s", changes)
+		}
 		for fault, want := range map[[2]string]string{
 			{"10.0.10.0", "10.0.10.x"}: "line 5123: cidr", {"10.0.10.0", "10.0.0.0"}: "line 5123: this repeats the item on line 3",
 			{"cost: 2", "cost: 0"}: "line 6805: cost",

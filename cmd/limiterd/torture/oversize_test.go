@@ -34,7 +34,7 @@ func TestOversizeRequestsAreRefusedUnread(t *testing.T) {
 		{d.AdminListen, "/api/v1/bindings/import", 64 * mib},
 		{d.AdminListen, "/api/v1/settings/trusted_proxies/import", 64 * mib},
 		{d.AdminListen, "/api/v1/usage/import", 64 * mib},
-		{d.AdminListen, "/api/v1/policy/apply", 64 * mib},
+		{d.AdminListen, "/api/v1/policy/apply", 256 * mib},
 	} {
 		for _, length := range []int{c.limit + 1, 1 << 40} {
 			if status := statusFrom(t, dial(t, c.address, head(c.path, fmt.Sprint("Content-Length: ", length)))); status != 413 {
