@@ -12,30 +12,39 @@ import (
 
 // question has the fields of a check. It is posted, so that its token stays out of URLs and logs.
 type question struct {
-	IP           string `json:"ip,omitempty"`
-	ForwardedFor string `json:"forwarded_for,omitempty"`
-	Publisher    string `json:"publisher,omitempty"`
-	Token        string `json:"token,omitempty"`
-	Session      string `json:"session,omitempty"`
-	Method       string `json:"method,omitempty"`
-	Host         string `json:"host,omitempty"`
-	Path         string `json:"path,omitempty"`
-	Cost         int64  `json:"cost,omitempty" minimum:"0" maximum:"1000000"`
+	Identity     string            `json:"identity,omitempty" maxLength:"300" doc:"Asks about this caller, in place of token, session, publisher and customer"`
+	IP           string            `json:"ip,omitempty"`
+	ForwardedFor string            `json:"forwarded_for,omitempty"`
+	Publisher    string            `json:"publisher,omitempty"`
+	Customer     string            `json:"customer,omitempty"`
+	Tier         string            `json:"tier,omitempty"`
+	Token        string            `json:"token,omitempty"`
+	Session      string            `json:"session,omitempty"`
+	Method       string            `json:"method,omitempty"`
+	Host         string            `json:"host,omitempty"`
+	Path         string            `json:"path,omitempty"`
+	Headers      map[string]string `json:"headers,omitempty" maxProperties:"32"`
+	Keys         map[string]string `json:"keys,omitempty" maxProperties:"32"`
+	Cost         int64             `json:"cost,omitempty" minimum:"0" maximum:"1000000000"`
 }
 
 type explanation struct {
 	Allowed          bool             `json:"allowed"`
 	Identity         string           `json:"identity" doc:"Empty without an address or a good credential; the limits are then those of a new anonymous caller"`
+	Tier             string           `json:"tier" doc:"The caller's; empty for none"`
 	LimitName        string           `json:"limit_name" doc:"As a check would answer"`
 	RetryAfter       int64            `json:"retry_after" doc:"0 if it is allowed"`
 	Hopeless         bool             `json:"hopeless" doc:"No wait would lift the denial"`
+	Block            *block           `json:"block" doc:"The rule that admits nothing, and lasts longest; null for none"`
 	ShadowLimit      string           `json:"shadow_limit" doc:"The shadow limit that would deny it"`
 	Cost             int64            `json:"cost"`
 	Exempt           bool             `json:"exempt"`
 	UntrustedForward bool             `json:"untrusted_forward" doc:"The forwarding header was ignored"`
 	Steps            []explainedStep  `json:"steps" nullable:"false" doc:"The identity chain, up to the source that matched"`
-	Rules            []string         `json:"rules" nullable:"false" doc:"The shadow rules that match, then the rule that applies"`
+	Rules            []string         `json:"rules" nullable:"false" doc:"The rules that apply, in order"`
 	Limits           []explainedLimit `json:"limits" nullable:"false"`
+	UsedUp           []string         `json:"used_up" nullable:"false" doc:"Limits that the caller has used up, and that this request does not meet"`
+	Notes            []string         `json:"notes" nullable:"false" doc:"Sentences about limits that do not work as their numbers suggest"`
 }
 
 type explainedStep struct {
@@ -45,57 +54,85 @@ type explainedStep struct {
 }
 
 type explainedLimit struct {
-	LimitName string `json:"limit_name"`
-	Limit     int64  `json:"limit"`
-	Remaining int64  `json:"remaining"`
-	Reset     int64  `json:"reset"`
-	Shadow    bool   `json:"shadow"`
-	Fits      bool   `json:"fits" doc:"It has room for the request"`
-	Site      bool   `json:"site" doc:"The caller shares it with the rest of its site"`
+	engine.LimitStatus
+	HasRoom bool `json:"fits" doc:"It has room for the request"`
 }
 
 func (s *Server) serveExplain() {
 	op := operation(policyReaders, "explain", "POST /explain", "Show how a check would be decided, charging nothing")
 	op.MaxBodyBytes = answer.MaxCheckBytes
-	route(s, op, func(_ context.Context, in *struct{ Body question }) (*reply[explanation], error) {
-		request, err := in.Body.request()
+	route(s, op, s.explain)
+	allowNull[explanation](s, "block")
+}
+
+func (s *Server) explain(_ context.Context, in *struct{ Body question }) (*reply[explanation], error) {
+	request, err := in.Body.request(s.policy.Current())
+	if err != nil {
+		return nil, err
+	}
+	if in.Body.Identity != "" {
+		id, err := in.Body.caller(s.policy.Current())
 		if err != nil {
 			return nil, err
 		}
-		now := s.now()
-		x := s.limits.Explain(now, request)
-		shown := showExplanation(&x)
-		if x.Decision.Unidentified {
-			// Someone who asks about a path alone wants to see its rules and limits. No caller has this address.
-			request.Peer, request.ForwardedFor, request.Session = netip.IPv4Unspecified(), "", ""
-			stranger, steps := s.limits.Explain(now, request), shown.Steps
-			shown = showExplanation(&stranger)
-			shown.Identity, shown.Steps = "", steps
-		}
-		return &reply[explanation]{shown}, nil
-	})
+		return &reply[explanation]{s.showExplanation(s.limits.ExplainAs(s.now(), id, request))}, nil
+	}
+	x := s.limits.Explain(s.now(), request)
+	if x.Decision.Unidentified {
+		// Someone who asks about a path alone wants to see its rules and limits. No caller has this address.
+		request.Peer, request.ForwardedFor, request.Session = netip.IPv4Unspecified(), "", ""
+		steps := x.Steps
+		x = s.limits.Explain(s.now(), request)
+		x.Decision.Identity, x.Steps = identity.ID{}, steps
+	}
+	return &reply[explanation]{s.showExplanation(x)}, nil
 }
 
-func (q *question) request() (engine.Request, error) {
+func (q *question) request(p *policy.Policy) (engine.Request, error) {
 	peer, ok := identity.ParseAddr(q.IP)
-	if !ok && q.IP != "" {
+	switch {
+	case !ok && q.IP != "":
 		return engine.Request{}, policy.Invalid("ip", "must be an IPv4 or IPv6 address")
-	}
-	if len(q.Publisher) > identity.MaxPublisherBytes {
+	case len(q.Publisher) > identity.MaxPublisherBytes:
 		return engine.Request{}, policy.Invalid("publisher", "must be at most %d bytes", identity.MaxPublisherBytes)
+	case q.Customer != "" && !p.HasCustomer(q.Customer):
+		return engine.Request{}, policy.Invalid("customer", "%v", &policy.NotFoundError{Kind: policy.KindCustomer, ID: q.Customer})
+	case q.Tier != "" && !p.HasTier(q.Tier):
+		return engine.Request{}, policy.Invalid("tier", "%v", &policy.NotFoundError{Kind: policy.KindTier, ID: q.Tier})
 	}
 	return engine.Request{
-		Evidence: identity.Evidence{Peer: peer, ForwardedFor: q.ForwardedFor, Publisher: q.Publisher, Token: q.Token, Session: q.Session},
-		Method:   q.Method, Host: q.Host, Path: q.Path, Cost: q.Cost,
+		Evidence: identity.Evidence{
+			Peer: peer, ForwardedFor: q.ForwardedFor, Publisher: q.Publisher, Customer: q.Customer, Tier: q.Tier, Token: q.Token, Session: q.Session,
+		},
+		Method: q.Method, Host: q.Host, Path: q.Path, Headers: fieldsOf(q.Headers), Keys: fieldsOf(q.Keys), Cost: q.Cost, CanSettle: true,
 	}, nil
 }
 
-func showExplanation(x *engine.Explanation) explanation {
+func fieldsOf(values map[string]string) (fields []engine.Field) {
+	for name, value := range values {
+		fields = append(fields, engine.Field{Name: name, Value: value})
+	}
+	return fields
+}
+
+func (q *question) caller(p *policy.Policy) (identity.ID, error) {
+	id, err := parseCaller(p, q.Identity)
+	switch {
+	case err != nil:
+		return id, policy.Invalid("identity", "%v", err)
+	case q.Token != "" || q.Session != "" || q.Publisher != "" || q.Customer != "" || q.ForwardedFor != "":
+		return id, policy.Invalid("identity", "cannot be given with token, session, publisher, customer or forwarded_for")
+	}
+	return id, nil
+}
+
+func (s *Server) showExplanation(x engine.Explanation) explanation {
 	d := &x.Decision
 	shown := explanation{
-		Allowed: d.Allowed, Identity: d.Identity.String(), LimitName: d.LimitName, Hopeless: d.Hopeless, ShadowLimit: d.ShadowLimit,
-		Cost: d.Cost, Exempt: d.Exempt, UntrustedForward: d.UntrustedForward,
+		Allowed: d.Allowed, Identity: d.Identity.String(), Tier: x.Tier, LimitName: d.LimitName, Hopeless: d.Hopeless,
+		Block: s.showBlock(&x), ShadowLimit: d.ShadowLimit, Cost: d.Cost, Exempt: d.Exempt, UntrustedForward: d.UntrustedForward,
 		Rules: append([]string{}, x.Rules...), Limits: []explainedLimit{},
+		UsedUp: append([]string{}, x.UsedUp...), Notes: append([]string{}, x.Notes...),
 	}
 	if !d.Allowed {
 		shown.RetryAfter = d.Reset
@@ -104,7 +141,7 @@ func showExplanation(x *engine.Explanation) explanation {
 		shown.Steps = append(shown.Steps, explainedStep{step.Source.String(), step.Matched, step.Detail})
 	}
 	for _, l := range x.Limits {
-		shown.Limits = append(shown.Limits, explainedLimit{l.LimitName, l.Limit, l.Remaining, l.Reset, l.Shadow, l.Fits, l.OfSite})
+		shown.Limits = append(shown.Limits, explainedLimit{l, l.Fits})
 	}
 	return shown
 }

@@ -135,6 +135,7 @@ func New(c Config) *Server {
 	s.serveTokens()
 	s.serveRules()
 	s.serveCounters()
+	s.serveBlocks()
 	s.serveAudit()
 	s.serveBackup()
 	s.serveUsage()

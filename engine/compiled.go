@@ -82,12 +82,14 @@ func (p *compiledPolicy) usualLimits(id *identity.ID, tier string) []*counter.Li
 	}
 }
 
-// canonical widens an IPv6 address or prefix to the caller that holds it.
-func (p *compiledPolicy) canonical(id identity.ID) identity.ID {
-	if bits := p.policy.IPv6Prefix(); id.Kind == identity.KindIPv6 && int(id.Bits) > bits {
-		return identity.Address(id.Prefix().Addr(), bits)
+// CallerOf widens an IPv6 address or prefix to the caller that holds it. A prefix that is wider than one caller's
+// can only stand for a site.
+func CallerOf(p *policy.Policy, id identity.ID) (caller identity.ID, isSite bool) {
+	bits := p.IPv6Prefix()
+	if id.Kind == identity.KindIPv6 && int(id.Bits) > bits {
+		id = identity.Address(id.Prefix().Addr(), bits)
 	}
-	return id
+	return id, id.Kind == identity.KindIPv6 && int(id.Bits) < bits
 }
 
 // ruleOf finds the rule that has a limit or a ceiling, or nil.

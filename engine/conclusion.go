@@ -64,7 +64,8 @@ func (p *compiledPolicy) concludeBlock(rule *compiledRule, d *Decision) {
 		return
 	}
 	if named, found := rule.blocked.around(d.Addr); found {
-		d.reportUnder(p.canonical(named))
+		named, _ = CallerOf(p.policy, named)
+		d.reportUnder(named)
 	}
 }
 

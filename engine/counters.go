@@ -77,11 +77,12 @@ func (p *compiledPolicy) pick(q *CounterQuery, tiers []string, w *workspace) (us
 
 // pickCaller picks all the state that a caller can have on any of some tiers, with its usual limits first.
 func (p *compiledPolicy) pickCaller(q *CounterQuery, tiers []string, w *workspace) (usual int) {
-	id, addr := p.canonical(q.Identity), q.Addr
+	id, isSite := CallerOf(p.policy, q.Identity)
+	addr := q.Addr
 	if prefix := id.Prefix(); prefix.IsValid() {
 		addr = prefix.Addr()
 	}
-	isCaller, hasSite := !p.isSite(id), id.Anonymous() && addr.IsValid()
+	isCaller, hasSite := !isSite, id.Anonymous() && addr.IsValid()
 	if hasSite {
 		w.site = siteOwner(addr)
 	}
@@ -111,11 +112,6 @@ func (p *compiledPolicy) pickCaller(q *CounterQuery, tiers []string, w *workspac
 		}
 	}
 	return usual
-}
-
-// isSite says whether an identity is a prefix wider than one caller's.
-func (p *compiledPolicy) isSite(id identity.ID) bool {
-	return id.Kind == identity.KindIPv6 && int(id.Bits) < p.policy.IPv6Prefix()
 }
 
 // tiersOf lists the tiers that a caller's checks can name, after "" for none.

@@ -50,7 +50,7 @@ func (e *Engine) ExplainAs(now time.Time, id identity.ID, r Request) Explanation
 	switch id.Kind {
 	case identity.KindIPv4, identity.KindIPv6:
 		r.Evidence = identity.Evidence{Peer: id.Prefix().Addr()}
-		if !p.isSite(id) {
+		if _, isSite := CallerOf(p.policy, id); !isSite {
 			return e.Explain(now, r)
 		}
 		caller.Addr, caller.Source = r.Peer, identity.IP

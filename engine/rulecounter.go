@@ -75,7 +75,7 @@ func (p *compiledPolicy) readQueryValues(rule *compiledRule, given []string, w *
 		}
 		w.values = append(w.values, value)
 	}
-	if caller.ID = p.canonical(caller.ID); !caller.Addr.IsValid() {
+	if caller.ID, _ = CallerOf(p.policy, caller.ID); !caller.Addr.IsValid() {
 		caller.Addr = caller.ID.Prefix().Addr()
 	}
 	return nil

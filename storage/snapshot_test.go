@@ -12,7 +12,7 @@ import (
 func TestADamagedNameInASnapshotIsDroppedAndCounted(t *testing.T) {
 	head := SnapshotHead{Seed: counter.NewSeed()}
 	data, _ := counter.NewTable(10, head.Seed).Snapshot(nil, 123)
-	shards := []ShardSnapshot{{123, data}}
+	shards := []SnapshotPart{{123, data}}
 	db, _ := openStore(t, t.TempDir())
 	noError(t, db.SaveSnapshot(head, shards))
 	sound := fileBytes(t, db.Path())

@@ -55,8 +55,8 @@ var routeRights = []struct{ pattern, who string }{
 	{`GET /(customers/x|customers/x/links|bindings.*)`, "viewer read customers"},
 	{`\w+ /(customers|bindings).*`, "customers"},
 
-	{`POST /explain|GET /(settings|tiers|rules|counters).*`, "viewer read policy"},
-	{`\w+ /(settings|tiers|rules|counters).*`, "policy"},
+	{`POST /explain|GET /(settings|tiers|rules|counters|blocks).*`, "viewer read policy"},
+	{`\w+ /(settings|tiers|rules|counters|blocks).*`, "policy"},
 
 	{`GET .*`, "viewer read"},
 	{`.*`, ""},

@@ -23,6 +23,7 @@ type commands struct {
 	Replay    replayCmd    `cmd:"" group:"Policy" help:"Try a policy on access logs, with no daemon."`
 
 	// Usage
+	Explain    explainCmd    `cmd:"" group:"Usage" help:"Show how a request would be decided, and why."`
 	Counters   countersCmd   `cmd:"" group:"Usage" help:"Show or reset what a caller has used."`
 	Usage      usageCmd      `cmd:"" group:"Usage" help:"Show or import a customer's traffic."`
 	P95        p95Cmd        `cmd:"" name:"p95" group:"Usage" help:"Show a customer's 95th percentile, by month or day."`

@@ -80,6 +80,11 @@ func (s *session) listFirst(ctx context.Context, r resource, query url.Values, m
 	if s.json {
 		return s.printJSON(map[string]any{"items": items})
 	}
+	return s.printItems(r, items)
+}
+
+// printItems prints a table, or CSV.
+func (s *session) printItems(r resource, items []json.RawMessage) error {
 	records := make([]record, len(items))
 	for i, item := range items {
 		var err error

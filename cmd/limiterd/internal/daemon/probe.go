@@ -64,7 +64,7 @@ func serveProbe(h *host, n *node) error {
 		if r.URL.Query().Has("hurry") {
 			cancel()
 		}
-		if err := n.limits.kept.round(ctx); err != nil {
+		if err := n.limits.kept.Round(ctx); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 		}
 	})
