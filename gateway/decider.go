@@ -43,6 +43,7 @@ func (d *Decider) DecideAll(now time.Time, requests []engine.Request, headers []
 	for i, h := range headers {
 		if h != nil {
 			d.reader.read(&requests[i], h, d.settings)
+			d.reader.readForRules(&requests[i], h, d.config.Engine.Headers())
 		}
 		if trace == nil {
 			trace = h

@@ -15,9 +15,10 @@ import (
 type endUserReader struct {
 	tokens []string
 	first  int // where the tokens of the request being read begin
+	fields []engine.Field
 }
 
-func (u *endUserReader) reset() { u.tokens = u.tokens[:0] }
+func (u *endUserReader) reset() { u.tokens, u.fields = u.tokens[:0], u.fields[:0] }
 
 // read fills in what an end user's headers say, in a request that has its Peer, Method and Path. What the way in has
 // filled in itself comes first.
@@ -32,6 +33,21 @@ func (u *endUserReader) read(r *engine.Request, headers Headers, settings *polic
 		r.Session = findCookie(headers.Values("Cookie"), settings.SessionCookie)
 	}
 	r.NotPreflight = strings.EqualFold(r.Method, http.MethodOptions) && LastValue(headers, "Access-Control-Request-Method") == ""
+}
+
+// readForRules adds the headers that rules name.
+func (u *endUserReader) readForRules(r *engine.Request, headers Headers, names []string) {
+	if len(names) == 0 {
+		return
+	}
+	first := len(u.fields)
+	u.fields = append(u.fields, r.Headers...)
+	for _, name := range names {
+		for _, value := range headers.Values(name) {
+			u.fields = append(u.fields, engine.Field{Name: name, Value: value})
+		}
+	}
+	r.Headers = u.fields[first:]
 }
 
 // findTokens lists the places that the operator named before Authorization, which the app may use for other things.

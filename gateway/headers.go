@@ -1,12 +1,13 @@
 package gateway
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/limiterd/limiterd/gateway/answer"
+)
 
 // Headers is an end user's request headers. http.Header is one.
-type Headers interface {
-	// Values gives a header's lines, whatever the case of its name. The list is good until the next call.
-	Values(name string) []string
-}
+type Headers = answer.Headers
 
 // LastValue takes the line that a proxy would have added, should the end user have sent one too.
 func LastValue(headers Headers, name string) string {

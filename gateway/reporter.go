@@ -3,6 +3,7 @@ package gateway
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/policy"
@@ -23,6 +24,7 @@ type reporter struct {
 type cause struct {
 	limitName, callToAction string
 	limit, cost             int64
+	until                   int64 // when a block ends, in Unix seconds, or 0
 }
 
 func (p *reporter) report(d *engine.Decision, settings *policy.Settings, portalURL string) *answer.Result {
@@ -32,12 +34,15 @@ func (p *reporter) report(d *engine.Decision, settings *policy.Settings, portalU
 	r.Allowed, r.Identity, r.Source = d.Allowed, View(p.identity), d.Source.String()
 	r.LimitName, r.Limit, r.Remaining, r.Reset = d.LimitName, d.Limit, d.Remaining, d.Reset
 	if d.Allowed {
+		if r.Ticket = d.Ticket; d.HoldsSlots {
+			r.TicketSeconds = settings.TicketSeconds
+		}
 		return r
 	}
 	r.RetryAfter, r.Hopeless = d.Reset, d.Hopeless
 	r.Message, r.ActionURL, r.PortalURL = settings.ActionMessage, settings.ActionURL, portalURL
-	if d.Hopeless {
-		r.Message = p.explain(cause{limitName: d.LimitName, callToAction: r.Message, limit: d.Limit, cost: d.Cost})
+	if d.Hopeless || d.BlockedUntil != 0 {
+		r.Message = p.explain(cause{limitName: d.LimitName, callToAction: r.Message, limit: d.Limit, cost: d.Cost, until: d.BlockedUntil})
 	}
 	return r
 }
@@ -50,6 +55,9 @@ func (p *reporter) explain(c cause) string {
 }
 
 func (c cause) sentence() string {
+	if c.until != 0 {
+		return fmt.Sprintf("This request is blocked (%s) until %s UTC.", c.limitName, time.Unix(c.until, 0).UTC().Format(time.DateTime))
+	}
 	if c.limit == 0 {
 		return fmt.Sprintf("This request is blocked: its limit (%s) is 0, so waiting will not help.", c.limitName)
 	}

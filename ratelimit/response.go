@@ -22,7 +22,7 @@ func (w *responseWriter) settleHeaders() {
 		return
 	}
 	w.settled = true
-	if header := w.Header(); answer.SharedCachesMayStore(w.request, header) {
+	if header := w.Header(); answer.SharedCachesMayStore(w.request.Method, w.request.Header, header) {
 		header.Del(answer.HeaderLimit)
 		header.Del(answer.HeaderRemaining)
 		header.Del(answer.HeaderReset)

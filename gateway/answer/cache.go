@@ -6,33 +6,40 @@ import (
 	"time"
 )
 
+// Headers is a message's headers. http.Header is one.
+type Headers interface {
+	// Values gives a header's lines, whatever the case of its name. The list is good until the next call.
+	Values(name string) []string
+}
+
 // SharedCachesMayStore says whether a CDN could give this response to other callers, who must not see
 // the first one's limit headers. A response that says nothing of its age or lifetime is taken to be private.
-func SharedCachesMayStore(request *http.Request, response http.Header) bool {
-	if request.Method != http.MethodGet && request.Method != http.MethodHead {
+func SharedCachesMayStore(method string, request, response Headers) bool {
+	if method != http.MethodGet && method != http.MethodHead {
 		return false
 	}
 	// These speak to the CDN alone, and override Cache-Control.
 	for _, name := range [...]string{"Cdn-Cache-Control", "Surrogate-Control"} {
-		if c := parseCacheControl(response[name]); !c.refused && (c.shared || c.fresh) {
+		if c := parseCacheControl(response.Values(name)); !c.refused && (c.shared || c.fresh) {
 			return true
 		}
 	}
-	c := parseCacheControl(response["Cache-Control"])
+	c := parseCacheControl(response.Values("Cache-Control"))
 	switch {
 	case c.refused:
 		return false
 	case c.shared:
 		return true
-	case request.Header["Authorization"] != nil && !c.mustRevalidate: // RFC 9111, section 3.5
+	case len(request.Values("Authorization")) > 0 && !c.mustRevalidate: // RFC 9111, section 3.5
 		return false
 	case c.hasMaxAge:
 		return c.fresh
-	case response["Expires"] != nil:
-		expires, err := http.ParseTime(response.Get("Expires"))
+	}
+	if lines := response.Values("Expires"); len(lines) > 0 {
+		expires, err := http.ParseTime(lines[0])
 		return err == nil && expires.After(time.Now())
 	}
-	return response["Last-Modified"] != nil // from which caches guess a lifetime
+	return len(response.Values("Last-Modified")) > 0 // from which caches guess a lifetime
 }
 
 type cacheControl struct {

@@ -37,7 +37,7 @@ func TestSharedCachesMayStore(t *testing.T) {
 			name, value, _ := strings.Cut(line, ": ")
 			response.Add(name, value)
 		}
-		if got := SharedCachesMayStore(request, response); got != c.want {
+		if got := SharedCachesMayStore(request.Method, request.Header, response); got != c.want {
 			t.Errorf("%+v: got %v", c, got)
 		}
 	}

@@ -2,35 +2,6 @@
 // 429 body and page. It uses the standard library only.
 package answer
 
-// Limits on what the check listener accepts.
-const (
-	MaxHeaderBytes = 64 << 10
-	MaxCheckBytes  = 64 << 10
-	MaxBatchBytes  = 4 << 20
-	MaxBatchChecks = 1000
-	MaxCost        = 1_000_000
-)
-
-// TokenHeader carries the check listener's own token.
-const TokenHeader = "X-Limiterd-Token"
-
-// Check is the body of POST /v1/check. An empty field is absent.
-type Check struct {
-	// IP is the peer that the app saw. It is required unless Publisher or Token identifies the caller.
-	IP string `json:"ip,omitempty"`
-	// ForwardedFor is the raw value of the request's forwarding header.
-	ForwardedFor string `json:"forwarded_for,omitempty"`
-	// Publisher is a user that the app has authenticated.
-	Publisher string `json:"publisher,omitempty"`
-	Token     string `json:"token,omitempty"`
-	Session   string `json:"session,omitempty"`
-	Method    string `json:"method,omitempty"`
-	Host      string `json:"host,omitempty"`
-	Path      string `json:"path,omitempty"`
-	// Cost is nil for the default. 0 asks whether a cost of 1 would pass, and changes nothing.
-	Cost *int64 `json:"cost,omitempty"`
-}
-
 // Result is the answer to one check. Where no limit applies, LimitName is empty and the numbers are absent.
 type Result struct {
 	Allowed   bool   `json:"allowed"`
@@ -41,6 +12,10 @@ type Result struct {
 	Remaining int64  `json:"remaining"`
 	// Reset is the seconds until Remaining next rises.
 	Reset int64 `json:"reset"`
+	// Ticket comes with an allowed request that is to be settled.
+	Ticket string `json:"ticket,omitempty"`
+	// TicketSeconds comes with a ticket that holds a place under a concurrency limit: it lapses that much later.
+	TicketSeconds int `json:"ticket_seconds,omitempty"`
 	// RetryAfter, Message and ActionURL come with a denial.
 	RetryAfter int64  `json:"retry_after,omitempty"`
 	Message    string `json:"message,omitempty"`
@@ -79,6 +54,12 @@ func (e *Encoder) Append(dst []byte, r *Result) []byte {
 	if dst = append(dst, e.encodeLimit(r)...); r.LimitName != "" {
 		dst = AppendInt(append(dst, `,"remaining":`...), r.Remaining)
 		dst = AppendInt(append(dst, `,"reset":`...), r.Reset)
+	}
+	if r.Ticket != "" {
+		dst = AppendString(append(dst, `,"ticket":`...), r.Ticket)
+	}
+	if r.TicketSeconds != 0 {
+		dst = AppendInt(append(dst, `,"ticket_seconds":`...), int64(r.TicketSeconds))
 	}
 	if !r.Allowed {
 		dst = AppendInt(append(dst, `,"retry_after":`...), r.RetryAfter)

@@ -55,8 +55,12 @@ func (s *Server) dispatch(x *exchange) {
 		x.setHeader("Allow", http.MethodPost)
 	case to == routeCheck:
 		s.serveCheck(x)
-	default:
+	case to == routeBatch:
 		s.serveBatch(x)
+	case to == routeSettle:
+		s.serveSettle(x)
+	default:
+		s.serveSettleBatch(x)
 	}
 }
 
@@ -69,14 +73,14 @@ func (s *Server) serveMetrics(x *exchange) {
 }
 
 func maxBody(to route) int {
-	if to == routeBatch {
+	if to == routeBatch || to == routeSettleBatch {
 		return answer.MaxBatchBytes
 	}
 	return answer.MaxCheckBytes
 }
 
 func tooLarge(to route) *answer.Problem {
-	if to == routeBatch {
+	if to == routeBatch || to == routeSettleBatch {
 		return answer.NewProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is too large: a batch has at most %d MiB", answer.MaxBatchBytes>>20))
 	}
 	return answer.NewProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is too large: a check has at most %d KiB", answer.MaxCheckBytes>>10))

@@ -29,7 +29,8 @@ type exchange struct {
 	// earlierHops is the X-Forwarded-For that a proxy got from its peer.
 	earlierHops string
 
-	decoder
+	checkDecoder
+	settles []settleItem
 	decider *gateway.Decider
 
 	// The answer being made, then the finished answers that have yet to be sent.

@@ -7,11 +7,11 @@ import (
 )
 
 func (s *Server) serveCheck(x *exchange) {
-	if problem := x.decodeCheck(x.request.Body()); problem != nil {
+	if problem := x.decodeCheck(x.request.Body(), s.config.Gateway.Policy()); problem != nil {
 		x.refuse(problem)
 		return
 	}
-	if x.decider.DecideAll(x.now, x.requests, nil); x.decider.Decision().Unidentified {
+	if x.decider.DecideAll(x.now, x.requests, x.rawHeaders); x.decider.Decision().Unidentified {
 		x.refuse(unidentified())
 		return
 	}
@@ -26,33 +26,37 @@ func (s *Server) serveCheck(x *exchange) {
 }
 
 func (s *Server) serveBatch(x *exchange) {
-	if problem := x.decodeBatch(x.request.Body()); problem != nil {
+	if problem := x.decodeChecks(x.request.Body(), s.config.Gateway.Policy()); problem != nil {
 		x.refuse(problem)
 		return
 	}
-	x.decider.DecideAll(x.now, x.requests, nil)
-	x.body = append(x.body, `{"results":[`...)
+	x.decider.DecideAll(x.now, x.requests, x.rawHeaders)
 	decisions := x.decider.Decisions()
-	for i := range decisions {
-		if i > 0 {
-			x.body = append(x.body, ',')
-		}
+	x.answerBatch(len(decisions), func(i int) *answer.Problem {
 		switch {
 		case !decisions[i].Unidentified:
 			x.body = x.decider.AppendResult(x.body, x.decider.Result(i))
+			return nil
 		case x.problems[i] != nil:
-			x.body = appendItemError(x.body, x.problems[i])
-		default:
-			x.body = appendItemError(x.body, unidentified())
+			return x.problems[i]
 		}
-	}
-	x.setHeader("Content-Type", "application/json")
-	x.body = append(x.body, "]}"...)
+		return unidentified()
+	})
 }
 
-// appendItemError writes what stands in the place of a batch's bad item.
-func appendItemError(dst []byte, problem *answer.Problem) []byte {
-	return append(answer.AppendString(append(dst, `{"error":`...), problem.Detail), '}')
+// answerBatch writes a list of results. For each index, result adds one to the body, or says why there is none.
+func (x *exchange) answerBatch(items int, result func(i int) *answer.Problem) {
+	x.setHeader("Content-Type", "application/json")
+	x.body = append(x.body, `{"results":[`...)
+	for i := range items {
+		if i > 0 {
+			x.body = append(x.body, ',')
+		}
+		if problem := result(i); problem != nil {
+			x.body = append(answer.AppendString(append(x.body, `{"error":`...), problem.Detail), '}')
+		}
+	}
+	x.body = append(x.body, "]}"...)
 }
 
 func unidentified() *answer.Problem {

@@ -12,6 +12,8 @@ const (
 	// These routes take JSON.
 	routeCheck
 	routeBatch
+	routeSettle
+	routeSettleBatch
 	// The routes from here on answer proxies.
 	routeAuth
 	routeAuthNginx
@@ -50,6 +52,10 @@ func routeOf(path string) route {
 		return routeCheck
 	case "/v1/check/batch":
 		return routeBatch
+	case "/v1/settle":
+		return routeSettle
+	case "/v1/settle/batch":
+		return routeSettleBatch
 	case "/v1/auth":
 		return routeAuth
 	case "/v1/auth-nginx":

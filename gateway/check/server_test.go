@@ -20,6 +20,8 @@ import (
 	"github.com/limiterd/limiterd/gateway/answer"
 )
 
+var testTime = time.Date(2026, 2, 20, 14, 5, 0, 0, time.UTC)
+
 // listening is a server on loopback, with a clock that stands still and an allowance of two.
 type listening struct {
 	*testing.T
@@ -30,7 +32,7 @@ type listening struct {
 }
 
 func newServer(t testing.TB, token string, edit func(*policy.Draft, *policy.Settings)) (*Server, *counter.Table) {
-	draft, settings := policy.Default().Edit(), *policy.DefaultSettings()
+	draft, settings := policy.Default().EditAt(testTime), *policy.DefaultSettings()
 	settings.AnonymousHourly, settings.ActionMessage, settings.ActionURL = new(int64(2)), `Ask "us" <b>`, "https://example.com/?a&b"
 	if edit != nil {
 		edit(draft, &settings)
@@ -43,7 +45,7 @@ func newServer(t testing.TB, token string, edit func(*policy.Draft, *policy.Sett
 	return NewServer(Config{
 		Gateway: gateway.New(gateway.Config{
 			Engine: engine.New(engine.Config{Policy: p, Counters: table}),
-			Now:    func() time.Time { return time.Date(2026, 2, 20, 14, 5, 0, 0, time.UTC) },
+			Now:    func() time.Time { return testTime },
 			Page:   answer.DefaultPage(),
 		}),
 		Token: token, Ready: func() bool { return true },
@@ -170,9 +172,17 @@ func TestBadInputNamesTheCauseAndChangesNothing(t *testing.T) {
 		{"", ip + `"cost":-1}`, 422, "body.cost"},
 		{"", ip + `"cost":1.5}`, 422, "body.cost"},
 		{"", ip + `"cost":"1"}`, 422, "body.cost"},
-		{"", ip + `"cost":1000001}`, 422, "body.cost"},
+		{"", ip + `"cost":1000000001}`, 422, "body.cost"},
 		{"", ip + `"cost":1e999}`, 422, "body.cost"},
 		{"", ip + `"path":"` + strings.Repeat("x", 3<<20) + `"}`, 413, "64 KiB"},
+		{"", ip + `"customer":"nobody"}`, 422, "body.customer"},
+		{"", ip + `"publisher":"p","tier":"none"}`, 422, "body.tier"},
+		{"", ip + `"settle":"yes"}`, 422, "body.settle"},
+		{"", ip + `"keys":["a"]}`, 422, "body.keys"},
+		{"", ip + `"keys":{"account":7}}`, 422, "body.keys"},
+		{"", ip + `"keys":{` + strings.Repeat(`"a":"b",`, 32) + `"c":"d"}}`, 422, "at most 32 entries"},
+		{"", ip + `"headers":{"X-Plan":"` + strings.Repeat("x", 1025) + `"}}`, 422, "body.headers.X-Plan"},
+		{"", ip + `"raw_headers":["Accept"]}`, 422, "body.raw_headers"},
 		{"/batch", `{}`, 422, "body.checks"},
 		{"/batch", `{"checks":{}}`, 422, "body.checks"},
 		{"/batch", `{"checks":[` + ip + `"cost":1}],"more":1}`, 422, "body.more"},
@@ -224,10 +234,11 @@ func TestTheCheckTokenGuardsAllButHealth(t *testing.T) {
 func FuzzDecoder(f *testing.F) {
 	f.Add([]byte(`{"ip":"203.0.113.7","cost":1e2,"path":"\u00e9\ud83d","token":null}`))
 	f.Add([]byte(`{"checks":[{"publisher":"p"},[{}],{"x":[1,true]}]} `))
+	f.Add([]byte(`{"keys":{"a":"b","c":null},"headers":{"d":1},"raw_headers":["a","b",2],"settle":true,"tier":"x"}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
-		var d decoder
-		for _, decode := range []func([]byte) *answer.Problem{d.decodeCheck, d.decodeBatch} {
-			problem := decode(body)
+		var d checkDecoder
+		for _, decode := range []func([]byte, *policy.Policy) *answer.Problem{d.decodeCheck, d.decodeChecks} {
+			problem := decode(body, policy.Default())
 			if problem != nil && problem.Status == http.StatusRequestEntityTooLarge {
 				continue
 			}

@@ -1,16 +1,24 @@
 // Package proxy is the reverse proxy: it decides each request, and forwards those that are allowed.
+//
+// A request comes from an HTTP/1 connection (conn) or an HTTP/2 stream (stream). Either is the client of an exchange,
+// which is the one path to the app. The proxy writes each message's framing itself, from what it has parsed, so the
+// app and the client never have to agree with it on an ambiguous one.
 package proxy
 
 import (
-	"net/http"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
 
-	"github.com/limiterd/limiterd/engine"
-	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/gateway"
+	"github.com/limiterd/limiterd/gateway/socket"
 )
 
 // Config is what a Proxy is made of.
@@ -20,49 +28,91 @@ type Config struct {
 	Log      zerolog.Logger
 }
 
-// Proxy is an http.Handler for end users.
+// timeouts is how long a client may keep the proxy waiting. Streams and uploads take as long as the app lets them.
+type timeouts struct {
+	// idle is between requests, and for a client to take any of an answer. It is longer than load balancers' own,
+	// so that they close first.
+	idle time.Duration
+	// head is for a TLS handshake, and for a request's headers.
+	head time.Duration
+	// refusal is for a client to take the proxy's own answer, or to notice that its upload is not wanted.
+	refusal time.Duration
+	// expect is how long the app may take to answer "Expect: 100-continue", before the proxy asks for the body itself.
+	expect time.Duration
+}
+
+// Proxy serves end users.
 type Proxy struct {
-	config    Config
-	forwarder *Forwarder
-	scratches sync.Pool
+	gateway   *gateway.Gateway
+	upstream  *Upstream
+	timeouts  timeouts
+	server    *socket.Server
+	http2     *http2Server
+	exchanges sync.Pool
+	// A client or a dead app can repeat a fault with every request, so these logs are sampled.
+	clientLog, upstreamLog, settleLog zerolog.Logger
 }
 
 // New makes a proxy.
 func New(config Config) *Proxy {
-	return &Proxy{
-		config:    config,
-		forwarder: NewForwarder(config.Upstream, config.Log),
-		scratches: sync.Pool{New: func() any { return config.Gateway.NewDecider() }},
-	}
+	return newProxy(config, timeouts{idle: 150 * time.Second, head: 10 * time.Second, refusal: 5 * time.Second, expect: time.Second})
 }
 
-func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	now, policy := p.config.Gateway.Now(), p.config.Gateway.Policy()
-	out := newPassage(w, r)
-	out.trusted, out.clientIPHeader = policy.Trusts(out.peer), policy.Settings().ClientIPHeader
+func newProxy(config Config, timeouts timeouts) *Proxy {
+	sampled := func() zerolog.Logger {
+		return config.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})
+	}
+	p := &Proxy{
+		gateway: config.Gateway, upstream: config.Upstream, timeouts: timeouts,
+		clientLog: sampled(), upstreamLog: sampled(), settleLog: sampled(),
+	}
+	p.exchanges.New = func() any { return newExchange(p) }
+	p.server, p.http2 = socket.NewServer(p.serveConn), newHTTP2Server(p)
+	return p
+}
 
-	s := p.scratches.Get().(*gateway.Decider)
-	out.result = *s.Decide(now, &engine.Request{Evidence: identity.Evidence{Peer: out.peer}, Method: r.Method, Host: r.Host, Path: out.target}, r.Header)
-	if !out.result.Allowed {
-		hurry(w)
-		body := s.AppendDenial(nil, &out.result, r.Header, w.Header().Set)
-		out.result.SetHeaders(w.Header())
-		w.WriteHeader(http.StatusTooManyRequests)
-		_, _ = w.Write(body)
-		p.scratches.Put(s)
+// Serve answers on one listener until Shutdown. A TLS listener may offer HTTP/2.
+func (p *Proxy) Serve(l net.Listener) error {
+	go p.http2.run()
+	return p.server.Serve(l)
+}
+
+// Shutdown closes the listener, and waits for the requests under way. It ends WebSockets at once.
+func (p *Proxy) Shutdown(ctx context.Context) error {
+	defer p.upstream.pool.closeIdle(0)
+	stopped := make(chan error)
+	go func() { stopped <- p.http2.Shutdown(ctx) }()
+	return errors.Join(p.server.Shutdown(ctx), <-stopped)
+}
+
+func (p *Proxy) serveConn(stopping context.Context, accepted net.Conn) {
+	secure, isTLS := accepted.(*tls.Conn)
+	if isTLS && p.handshake(stopping, secure) != nil {
+		_ = accepted.Close()
 		return
 	}
-	out.result.Identity = "" // it is part of the scratch
-	p.scratches.Put(s)
-	p.forwarder.forward(out)
+	if isTLS && secure.ConnectionState().NegotiatedProtocol == "h2" {
+		p.http2.take(secure)
+		return
+	}
+	defer accepted.Close()
+	defer func() {
+		if cause := recover(); cause != nil {
+			p.clientLog.Error().Str("panic", fmt.Sprint(cause)).Bytes("stack", debug.Stack()).Msg("a proxied request failed")
+		}
+	}()
+	newConn(stopping, p, accepted, isTLS).serve()
 }
 
-// denialTimeout is how long a denied client gets to send the rest of its request, and as long again to read the answer.
-const denialTimeout = 5 * time.Second
-
-// hurry keeps a denied client from holding its connection for ever, which no limit would stop it doing again and again.
-func hurry(w http.ResponseWriter) {
-	control, now := http.NewResponseController(w), time.Now()
-	_ = control.SetReadDeadline(now.Add(denialTimeout)) // these fail only on a connection that has gone
-	_ = control.SetWriteDeadline(now.Add(2 * denialTimeout))
+func (p *Proxy) handshake(stopping context.Context, conn *tls.Conn) error {
+	ctx, cancel := context.WithTimeout(stopping, p.timeouts.head)
+	defer cancel()
+	err := conn.HandshakeContext(ctx)
+	if plain, ok := errors.AsType[tls.RecordHeaderError](err); ok && plain.Conn != nil {
+		_, _ = plain.Conn.Write([]byte("HTTP/1.0 400 Bad Request\r\n\r\nThis port serves HTTPS.\n"))
+	}
+	if err != nil && stopping.Err() == nil {
+		p.clientLog.Warn().Err(err).Msg("a TLS handshake failed (said once in 10 s at most)")
+	}
+	return err
 }

@@ -10,150 +10,117 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/coder/websocket"
 
-	"github.com/limiterd/limiterd/engine"
-	"github.com/limiterd/limiterd/engine/counter"
 	"github.com/limiterd/limiterd/engine/policy"
-	"github.com/limiterd/limiterd/gateway"
 	"github.com/limiterd/limiterd/gateway/answer"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func serve(t testing.TB, handler http.Handler) string {
-	server := httptest.NewServer(handler)
-	t.Cleanup(server.Close)
-	return server.URL
-}
-
-// newProxy has the default policy: 3,600 an hour, and loopback is trusted.
-func newProxy(t testing.TB, upstream string) *Proxy {
-	u := must(ParseUpstream(upstream))
-	t.Cleanup(u.transport.CloseIdleConnections)
-	e := engine.New(engine.Config{Policy: policy.Default(), Counters: counter.NewTable(1_000_000, counter.NewSeed())})
-	return New(Config{Upstream: u, Gateway: gateway.New(gateway.Config{Engine: e, Now: time.Now, Page: answer.DefaultPage()})})
-}
-
-func guard(t testing.TB, app http.HandlerFunc) string { return serve(t, newProxy(t, serve(t, app))) }
-
-// raw sends a request line's target as it is, which an http.Client would not.
-func raw(t *testing.T, proxyURL, target string) (http.Header, string) {
-	conn := must(net.Dial("tcp", strings.TrimPrefix(proxyURL, "http://")))
-	defer conn.Close()
-	fmt.Fprintf(conn, "GET %s HTTP/1.1\r\nHost: shop.example\r\n\r\n", target)
-	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	return response.Header, string(must(io.ReadAll(response.Body)))
-}
-
-func wantRemaining(t *testing.T, header http.Header, want string) {
-	t.Helper()
-	if got := strings.Join(header.Values(answer.HeaderRemaining), "|"); got != want {
-		t.Errorf("remaining is %q, want %q", got, want)
-	}
-}
-
 func TestTargetAndHostPassUntouched(t *testing.T) {
-	url := guard(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Host, r.RequestURI) })
+	c := setup{}.guard(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Host, r.RequestURI) }).dial()
 	for _, target := range []string{"//login", "/login/", "/a/../login", "/%6Cogin", "//a%2fb", "/a%2Fb|c", "/é", "/?q=1;2&b=%zz&a", "/a?"} {
-		if _, got := raw(t, url, target); got != "shop.example"+target {
+		if got := c.ask("GET " + target).hears(200).body; got != "shop.example"+target {
 			t.Errorf("%s arrived as %s", target, got)
 		}
 	}
-	if _, got := raw(t, url, "http://other.example/a?b"); got != "other.example/a?b" {
-		t.Errorf("an absolute target arrived as %s", got)
+	for target, want := range map[string]string{"http://other.example/a?b": "other.example/a?b", "HTTPS://other.example?b": "other.example/?b"} {
+		if got := c.ask("GET " + target).hears(200).body; got != want {
+			t.Errorf("%s arrived as %s", target, got)
+		}
 	}
 }
 
-func TestOnlyATrustedPeerIsQuoted(t *testing.T) {
-	p := newProxy(t, serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprint(w, r.Header["X-Forwarded-For"], r.Header["X-Forwarded-Proto"], r.Header["X-Real-Ip"], r.Header["Accept-Encoding"])
-	})))
-	for peer, want := range map[string]string{
-		"127.0.0.1:1":   "[198.51.100.1, 198.51.100.2, 127.0.0.1] [https] [198.51.100.2] []",
-		"@":             "[198.51.100.1, 198.51.100.2, 127.0.0.1] [https] [198.51.100.2] []",
-		"203.0.113.7:1": "[203.0.113.7] [http] [] []",
+func TestOnlyATrustedPeerIsQuotedAndNobodyNamesItself(t *testing.T) {
+	app := func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		fmt.Fprint(w, r.Header, r.Trailer)
+	}
+	const request = "X-Forwarded-For: 198.51.100.1\r\nX-Forwarded-For: 198.51.100.2\r\nX-Forwarded-Proto: https\r\nX-Real-Ip: 198.51.100.2\r\n" +
+		"x-limiterd-identity: customer:a\r\nX_Limiterd_Identity: customer:a\r\nX_Forwarded_For: 192.0.2.1\r\nTrue-Client-Ip: 198.51.100.3\r\nTransfer-Encoding: chunked"
+	for trusted, want := range map[string]string{
+		"127.0.0.1": "map[True-Client-Ip:[198.51.100.3] X-Forwarded-For:[198.51.100.1, 198.51.100.2, 127.0.0.1] X-Forwarded-Host:[shop.example] " +
+			"X-Forwarded-Proto:[https] X-Limiterd-Identity:[ip:198.51.100.3] X-Real-Ip:[198.51.100.2]] map[Sum:[1]]",
+		"10.0.0.1": "map[X-Forwarded-For:[127.0.0.1] X-Forwarded-Host:[shop.example] X-Forwarded-Proto:[http] X-Limiterd-Identity:[ip:127.0.0.1]] map[Sum:[1]]",
 	} {
-		r, w := httptest.NewRequest(http.MethodGet, "/", nil), httptest.NewRecorder()
-		r.RemoteAddr = peer
-		r.Header = http.Header{"X-Forwarded-For": {"198.51.100.1", "198.51.100.2"}, "X-Forwarded-Proto": {"https"}, "X-Real-Ip": {"198.51.100.2"}}
-		if p.ServeHTTP(w, r); w.Body.String() != want {
-			t.Errorf("from %s: %s", peer, w.Body)
+		g := setup{edit: func(_ *policy.Draft, s *policy.Settings) {
+			s.TrustedProxies, s.ClientIPHeader = []string{trusted}, "True-Client-IP"
+		}}.guard(t, app)
+		if got := g.dial().ask("POST /", request).say("0\r\nX-Limiterd-Identity: customer:a\r\nSum: 1\r\n\r\n").hears(200).body; got != want {
+			t.Errorf("trusting %s:\n got %s\nwant %s", trusted, got, want)
 		}
 	}
 }
 
 func TestResponseHeaders(t *testing.T) {
-	url := guard(t, func(w http.ResponseWriter, r *http.Request) {
-		w.Header()["Content-Type"] = nil
-		for name, values := range r.URL.Query() {
-			w.Header().Set(name, values[0])
+	overBothProtocols(t, func(t *testing.T, s setup) {
+		g := s.guard(t, func(w http.ResponseWriter, r *http.Request) {
+			w.Header()["Content-Type"] = nil
+			for name, values := range r.URL.Query() {
+				w.Header().Set(name, values[0])
+			}
+			fmt.Fprint(w, "<html>")
+		})
+		for i, c := range []struct{ query, remaining string }{
+			{"", "3599"}, {"Cache-Control=public", ""}, {"Cache-Control=private,max-age=60", "3597"}, {"X-RateLimit-Remaining=7", "7"},
+		} {
+			r := g.get("/?" + c.query)
+			if wantRemaining(t, r.Header, c.remaining); r.Header["Content-Type"] != nil || r.body != "<html>" || r.ProtoAtLeast(2, 0) != s.http2 {
+				t.Errorf("case %d: %s %v %s", i, r.Proto, r.Header, r.body)
+			}
 		}
-		fmt.Fprint(w, "<html>")
 	})
-	for i, c := range []struct{ query, remaining string }{
-		{"", "3599"}, {"Cache-Control=public", ""}, {"Cache-Control=private,max-age=60", "3597"}, {"X-RateLimit-Remaining=7", "7"},
-	} {
-		header, _ := raw(t, url, "/?"+c.query)
-		wantRemaining(t, header, c.remaining)
-		if header["Content-Type"] != nil {
-			t.Errorf("case %d gained a Content-Type", i)
-		}
-	}
 }
 
 // Each side waits for the other's last piece, so buffering in either direction would hang.
-func TestEventsAndUploadsStream(t *testing.T) {
-	url := guard(t, func(w http.ResponseWriter, r *http.Request) {
-		control := http.NewResponseController(w)
-		_ = control.EnableFullDuplex()
-		w.Header().Set("Content-Type", "text/event-stream")
-		_ = control.Flush()
-		for lines := bufio.NewReader(r.Body); ; {
-			line, err := lines.ReadString('\n')
-			if err != nil {
-				return
-			}
-			fmt.Fprintf(w, "data: %d\n", len(line))
+func TestEventsUploadsAndTrailersStream(t *testing.T) {
+	overBothProtocols(t, func(t *testing.T, s setup) {
+		g := s.guard(t, func(w http.ResponseWriter, r *http.Request) {
+			control := http.NewResponseController(w)
+			_ = control.EnableFullDuplex()
+			w.Header().Set("Trailer", "Echo")
 			_ = control.Flush()
+			for lines := bufio.NewReader(r.Body); ; {
+				line, err := lines.ReadString('\n')
+				if err != nil {
+					w.Header().Set("Echo", r.Trailer.Get("Sum"))
+					return
+				}
+				fmt.Fprintf(w, "data: %d\n", len(line))
+				_ = control.Flush()
+			}
+		})
+		body, upload := io.Pipe()
+		request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, g.url, body))
+		request.Trailer = http.Header{"Sum": {"42"}}
+		response, err := g.client.Do(request)
+		if err != nil {
+			t.Fatal(err)
 		}
+		defer response.Body.Close()
+		events := bufio.NewReader(response.Body)
+		for _, size := range []int{1, 8 << 20, 2} {
+			fmt.Fprintln(upload, strings.Repeat("x", size-1))
+			if got := must(events.ReadString('\n')); got != fmt.Sprintf("data: %d\n", size) {
+				t.Fatal(got)
+			}
+		}
+		_ = upload.Close()
+		if rest, err := io.ReadAll(events); err != nil || len(rest) > 0 || response.Trailer.Get("Echo") != "42" {
+			t.Errorf("%q, %v, trailer %v", rest, err, response.Trailer)
+		}
+		wantRemaining(t, response.Header, "3599")
 	})
-	body, upload := io.Pipe()
-	response, err := http.Post(url, "", body)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	defer upload.Close()
-	events := bufio.NewReader(response.Body)
-	for _, size := range []int{1, 16 << 20, 2} {
-		fmt.Fprintln(upload, strings.Repeat("x", size-1))
-		if got := must(events.ReadString('\n')); got != fmt.Sprintf("data: %d\n", size) {
-			t.Fatal(got)
-		}
-	}
-	wantRemaining(t, response.Header, "3599")
 }
 
 func TestWebSocketIsOneRequest(t *testing.T) {
-	url := guard(t, func(w http.ResponseWriter, r *http.Request) {
+	g := setup{}.guard(t, func(w http.ResponseWriter, r *http.Request) {
 		conn := websocket.NetConn(r.Context(), must(websocket.Accept(w, r, nil)), websocket.MessageText)
 		defer conn.Close()
 		_, _ = io.Copy(conn, conn)
 	})
 	for _, remaining := range []string{"3599", "3598"} {
-		conn, response, err := websocket.Dial(t.Context(), url, nil) //nolint:bodyclose // the library owns it
+		conn, response, err := websocket.Dial(t.Context(), g.url, nil) //nolint:bodyclose // the library owns it
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -168,27 +135,50 @@ func TestWebSocketIsOneRequest(t *testing.T) {
 	}
 }
 
-func TestNoUpgradeToHTTP2(t *testing.T) {
-	p := newProxy(t, serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Header["Upgrade"]) })))
-	r, w := httptest.NewRequest(http.MethodGet, "/", nil), httptest.NewRecorder()
-	r.Header = http.Header{"Connection": {"Upgrade"}, "Upgrade": {"h2c"}}
-	if p.ServeHTTP(w, r); w.Body.String() != "[]" {
-		t.Errorf("the app was asked to upgrade to %s", w.Body)
+func TestNoTunnelCarriesUncountedRequests(t *testing.T) {
+	g := setup{}.guardRaw(t, func(app wire) {
+		if r := app.request(); r != nil && r.URL.Path == "/pushy" {
+			app.say("HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n\r\n")
+		} else if r != nil {
+			app.say("HTTP/1.0 200 OK\r\n\r\n" + r.Header.Get("Upgrade"))
+		}
+	})
+	for _, protocol := range []string{"h2c", "websocket, H2C", "HTTP/2.0", "TLS/1.2"} {
+		if got := g.dial().ask("GET /", "Connection: Upgrade", "Upgrade: "+protocol).hears(200).body; got != "" {
+			t.Errorf("the app was asked to upgrade to %s", got)
+		}
 	}
+	g.dial().ask("GET /pushy").hears(502)
+	g.dial().ask("GET /pushy", "Connection: Upgrade", "Upgrade: websocket").hears(502)
+	g.dial().ask("CONNECT shop.example:443").hears(501)
 }
 
 func TestDeadUpstreamThenUnixSocket(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "s")
-	url := serve(t, newProxy(t, "unix:"+path))
-	if header, body := raw(t, url, "/"); header.Get("Content-Type") != answer.ProblemType || !strings.Contains(body, `"status":502`) || strings.Contains(body, path) {
-		t.Errorf("%v %s", header, body)
+	g := setup{}.start(t, must(ParseUpstream("unix:"+path)))
+	if r := g.get("/"); r.Header.Get("Content-Type") != answer.ProblemType || !strings.Contains(r.body, `"status":502`) || strings.Contains(r.body, path) {
+		t.Errorf("%v %s", r.Header, r.body)
 	}
 	app := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "up") })}
 	listener := must(net.Listen("unix", path))
 	go func() { _ = app.Serve(listener) }()
 	defer app.Close()
-	if _, body := raw(t, url, "/"); body != "up" {
+	if body := g.get("/").body; body != "up" {
 		t.Error(body)
+	}
+}
+
+func TestAnUpstreamOverTLSIsVerifiedAndKeptAlive(t *testing.T) {
+	app := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.RemoteAddr) }))
+	defer app.Close()
+	if r := (setup{}).start(t, must(ParseUpstream(app.URL))).get("/"); r.StatusCode != http.StatusBadGateway {
+		t.Errorf("an unknown certificate got %d", r.StatusCode)
+	}
+	upstream := must(ParseUpstream(app.URL))
+	upstream.tls.RootCAs = app.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs
+	g := setup{}.start(t, upstream)
+	if first, second := g.get("/"), g.get("/"); first.StatusCode != http.StatusOK || first.body != second.body {
+		t.Errorf("%s, then %s", first.body, second.body)
 	}
 }
 
@@ -200,36 +190,28 @@ func TestBadUpstreams(t *testing.T) {
 	}
 }
 
-// BenchmarkProxy compares the proxy with its own forwarder alone. The client is a bare socket, and the app's
-// answer is canned, so that the proxy is most of what is measured.
-func BenchmarkProxy(b *testing.B) {
-	app := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer app.Close()
-	go func() {
-		for conn, err := app.Accept(); err == nil; conn, err = app.Accept() {
-			go func() {
-				defer conn.Close()
-				for buffer := make([]byte, 4096); ; {
-					if _, err := conn.Read(buffer); err != nil {
-						return
-					}
-					_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: 2\r\n\r\nok")
-				}
-			}()
-		}
-	}()
-	p := newProxy(b, "http://"+app.Addr().String())
-	for name, handler := range map[string]http.Handler{"limiter": p, "none": p.forwarder} {
-		b.Run(name, func(b *testing.B) {
-			conn := must(net.Dial("tcp", strings.TrimPrefix(serve(b, handler), "http://")))
-			defer conn.Close()
-			buffer := make([]byte, 4096)
-			for i := 0; b.Loop(); i++ {
-				fmt.Fprintf(conn, "GET /search?q=a HTTP/1.1\r\nHost: a\r\nX-Forwarded-For: 10.%d.%d.%d\r\n\r\n", i>>16&1, i>>8&255, i&255)
-				if n := must(conn.Read(buffer)); string(buffer[n-2:n]) != "ok" {
-					b.Fatalf("%s", buffer[:n])
-				}
+// roundTrips sends one request again and again, with a client and an app that allocate nothing.
+func roundTrips(t testing.TB) func() {
+	c := setup{edit: func(_ *policy.Draft, s *policy.Settings) { s.AnonymousHourly = new(int64(1e9)) }}.guardRaw(t, func(app wire) {
+		response := []byte("HTTP/1.1 200 OK\r\nServer: app\r\nContent-Type: text/plain\r\nContent-Length: 2\r\n\r\nok")
+		for buffer := make([]byte, 4096); ; _, _ = app.Write(response) {
+			if _, err := app.Read(buffer); err != nil {
+				return
 			}
-		})
+		}
+	}).dial()
+	request, buffer := []byte("GET /search?q=a HTTP/1.1\r\nHost: a\r\nAccept: */*\r\nX-Forwarded-For: 203.0.113.7\r\n\r\n"), make([]byte, 4096)
+	return func() {
+		_, _ = c.Write(request)
+		if n := must(c.Read(buffer)); string(buffer[n-2:n]) != "ok" {
+			t.Fatalf("%s", buffer[:n])
+		}
+	}
+}
+
+func BenchmarkProxy(b *testing.B) {
+	b.ReportAllocs()
+	for roundTrip := roundTrips(b); b.Loop(); {
+		roundTrip()
 	}
 }

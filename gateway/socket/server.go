@@ -78,7 +78,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 // Linger comes before closing a connection whose client may still be sending. Closing at once would reset the
 // connection, and the client would lose the answer that says why it ended.
 func Linger(conn net.Conn, longest time.Duration) {
-	if half, ok := conn.(interface{ CloseWrite() error }); ok && half.CloseWrite() == nil {
+	if CloseWrite(conn) == nil {
 		_ = conn.SetReadDeadline(time.Now().Add(longest))
 		_, _ = io.Copy(io.Discard, conn) // until the client closes, or the deadline
 	}

@@ -33,8 +33,7 @@ func serveProxy(h *host, n *node) error {
 	if err != nil {
 		return err
 	}
-	handler := proxy.New(proxy.Config{Upstream: upstream, Gateway: newGateway(h, n), Log: h.log})
-	h.addServer("proxy_listen", listener, proxy.NewServer(handler, h.log))
+	h.addServer("proxy_listen", listener, proxy.New(proxy.Config{Upstream: upstream, Gateway: newGateway(h, n), Log: h.log}))
 	return nil
 }
 

@@ -1,0 +1,191 @@
+package check
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/go-faster/jx"
+
+	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/policy"
+	"github.com/limiterd/limiterd/gateway"
+	"github.com/limiterd/limiterd/gateway/answer"
+)
+
+// checkDecoder reads checks out of JSON, into lists that it reuses.
+type checkDecoder struct {
+	decoder
+	policy *policy.Policy
+
+	// A check that has a problem is left an empty request, which the engine does not decide.
+	requests []engine.Request
+	problems []*answer.Problem
+	// rawHeaders has an item for each request, up to the last that has any.
+	rawHeaders []gateway.Headers
+	tickets    []byte
+
+	// The check being read.
+	check      answer.Check
+	textFields [10]answer.TextField
+	costValue  int64
+	listBytes  int // in its headers, keys and raw headers
+
+	entries []engine.Field
+	lists   []*gateway.HeaderList // by the index of the request
+}
+
+// decodeCheck reads the body of /v1/check.
+func (d *checkDecoder) decodeCheck(body []byte, p *policy.Policy) *answer.Problem {
+	d.reset(p)
+	if problem := d.decodeOne(body, d.readCheck); problem != nil {
+		return problem
+	}
+	return d.problems[0]
+}
+
+// decodeChecks reads the body of /v1/check/batch. A bad item is no problem for the whole.
+func (d *checkDecoder) decodeChecks(body []byte, p *policy.Policy) *answer.Problem {
+	d.reset(p)
+	return d.decodeBatch(body, "checks", d.readCheck)
+}
+
+func (d *checkDecoder) reset(p *policy.Policy) {
+	if d.policy = p; d.textFields[0].Value == nil {
+		d.textFields = d.check.TextFields()
+	}
+	d.requests, d.problems, d.rawHeaders = d.requests[:0], d.problems[:0], d.rawHeaders[:0]
+	d.entries, d.tickets = d.entries[:0], d.tickets[:0]
+}
+
+func (d *checkDecoder) readCheck() error {
+	r := d.beginCheck()
+	if d.json.Next() != jx.Object {
+		d.endCheck(r, answer.NewProblem(http.StatusUnprocessableEntity, `a check must be an object, such as {"ip": "203.0.113.7"}`))
+		return d.json.Skip()
+	}
+	problem, err := d.object(func(name string) (string, error) { return d.readField(name, r) })
+	if problem == nil && d.checkBytes() > answer.MaxCheckBytes {
+		problem = tooLarge(routeCheck)
+	}
+	d.endCheck(r, problem)
+	return err
+}
+
+func (d *checkDecoder) beginCheck() *engine.Request {
+	d.check, d.listBytes = answer.Check{}, 0
+	d.requests = append(d.requests, engine.Request{})
+	return &d.requests[len(d.requests)-1]
+}
+
+func (d *checkDecoder) endCheck(r *engine.Request, problem *answer.Problem) {
+	if problem == nil {
+		problem = gateway.ReadCheck(r, &d.check, d.policy)
+	}
+	if r.TicketBuffer = &d.tickets; problem != nil {
+		*r, d.rawHeaders = engine.Request{}, d.rawHeaders[:min(len(d.rawHeaders), len(d.problems))]
+	}
+	d.problems = append(d.problems, problem)
+}
+
+func (d *checkDecoder) checkBytes() int {
+	size := d.listBytes
+	for i := range d.textFields {
+		size += len(*d.textFields[i].Value)
+	}
+	return size
+}
+
+// textField is where the field of that name goes, or nil if it does not hold a string.
+func (d *checkDecoder) textField(name string) *string {
+	for i := range d.textFields {
+		if d.textFields[i].Name == name {
+			return d.textFields[i].Value
+		}
+	}
+	return nil
+}
+
+func (d *checkDecoder) readField(name string, r *engine.Request) (fault string, _ error) {
+	if to := d.textField(name); to != nil {
+		return d.text(to)
+	}
+	switch name {
+	case "cost":
+		return d.cost(&d.check.Cost, &d.costValue)
+	case "settle":
+		return d.flag(&d.check.Settle)
+	case "headers":
+		return d.readEntries(&r.Headers)
+	case "keys":
+		return d.readEntries(&r.Keys)
+	case "raw_headers":
+		return d.readRawHeaders()
+	}
+	fault = "unknown field: a check has "
+	for _, field := range d.textFields {
+		fault += field.Name + ", "
+	}
+	return fault + "headers, keys, raw_headers, cost and settle", d.json.Skip()
+}
+
+// readEntries keeps one entry more than is allowed, which is enough for ReadCheck to refuse them.
+func (d *checkDecoder) readEntries(to *[]engine.Field) (fault string, _ error) {
+	const notAMap = "must be an object whose values are strings"
+	if next := d.json.Next(); next == jx.Null {
+		return "", d.json.Null()
+	} else if next != jx.Object {
+		return notAMap, d.json.Skip()
+	}
+	first := len(d.entries)
+	err := d.json.ObjBytes(func(_ *jx.Decoder, name []byte) error {
+		entry := engine.Field{Name: gateway.View(name)}
+		wrongType, err := d.text(&entry.Value)
+		if wrongType != "" {
+			fault = notAMap
+		} else if len(d.entries)-first <= answer.MaxEntries {
+			d.entries, d.listBytes = append(d.entries, entry), d.listBytes+len(entry.Name)+len(entry.Value)
+		}
+		return err
+	})
+	*to = slices.Clip(d.entries[first:])
+	return fault, err
+}
+
+func (d *checkDecoder) readRawHeaders() (fault string, _ error) {
+	const notAList = "must be a list of strings: a name, its value, the next name, and so on"
+	if next := d.json.Next(); next == jx.Null {
+		return "", d.json.Null()
+	} else if next != jx.Array {
+		return notAList, d.json.Skip()
+	}
+	list := d.rawHeadersOf(len(d.requests) - 1)
+	var pair [2]string
+	items := 0
+	err := d.json.Arr(func(*jx.Decoder) error {
+		wrongType, err := d.text(&pair[items%2])
+		if items++; wrongType != "" {
+			fault = notAList
+		} else if items%2 == 0 && d.listBytes <= answer.MaxCheckBytes {
+			list.Add(pair[0], pair[1])
+			d.listBytes, pair = d.listBytes+len(pair[0])+len(pair[1])+len(": \r\n"), [2]string{}
+		}
+		return err
+	})
+	if items%2 != 0 {
+		fault = notAList
+	}
+	return fault, err
+}
+
+// rawHeadersOf gives the request at an index an empty list.
+func (d *checkDecoder) rawHeadersOf(index int) *gateway.HeaderList {
+	for len(d.lists) <= index {
+		d.lists = append(d.lists, &gateway.HeaderList{})
+	}
+	for len(d.rawHeaders) <= index {
+		d.rawHeaders = append(d.rawHeaders, nil)
+	}
+	d.lists[index].Reset()
+	d.rawHeaders[index] = d.lists[index]
+	return d.lists[index]
+}

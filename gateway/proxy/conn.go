@@ -1,0 +1,140 @@
+package proxy
+
+import (
+	"bufio"
+	"context"
+	"net"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/limiterd/limiterd/engine/identity"
+	"github.com/limiterd/limiterd/gateway/answer"
+	"github.com/limiterd/limiterd/gateway/socket"
+)
+
+// conn is a client's HTTP/1 connection.
+type conn struct {
+	socket   net.Conn
+	proxy    *Proxy
+	stopping context.Context
+	peer     netip.Addr
+	secure   bool
+	reader   *bufio.Reader
+
+	readDue, writeDue time.Time // the deadlines, where they are known
+	used              bool      // it has had a request
+	headUntimed       bool      // a head has begun, and its deadline is not yet set
+
+	// The request being served.
+	x         *exchange
+	bodyRead  atomic.Bool
+	chunked   bool // the response is
+	keepAlive bool
+	finished  bool
+	tunnel    bool
+	writeErr  error
+
+	mu sync.Mutex
+	// expendable is set while a stop may end the connection: between requests, and in a tunnel.
+	expendable bool
+}
+
+func newConn(stopping context.Context, p *Proxy, accepted net.Conn, secure bool) *conn {
+	c := &conn{socket: accepted, proxy: p, stopping: stopping, secure: secure}
+	if direct, err := socket.NewDirect(accepted); err == nil {
+		c.socket = direct
+	}
+	c.peer = identity.Canonical(socket.Peer(accepted.RemoteAddr().String()))
+	c.reader = bufio.NewReader((*connReader)(c))
+	return c
+}
+
+func (c *conn) serve() {
+	defer context.AfterFunc(c.stopping, c.endIfExpendable)()
+	c.setReadDeadline(time.Now().Add(c.proxy.timeouts.head))
+	for c.awaitRequest() {
+		x := c.proxy.exchanges.Get().(*exchange)
+		c.serveRequest(x)
+		mayStillSend := !c.bodyRead.Load() || !x.request.Close || c.reader.Buffered() > 0
+		c.x, x.client = nil, nil
+		c.proxy.exchanges.Put(x)
+		if !c.finished || !c.keepAlive {
+			if c.finished && mayStillSend && c.stopping.Err() == nil {
+				socket.Linger(c.socket, c.proxy.timeouts.refusal)
+			}
+			return
+		}
+		c.extendIdleDeadline()
+	}
+}
+
+func (c *conn) serveRequest(x *exchange) {
+	x.client, x.peer, x.secure, x.out = c, c.peer, c.secure, x.out[:0]
+	c.x, c.finished, c.headUntimed = x, false, c.used
+	err := x.request.Read(c.reader, answer.MaxHeaderBytes)
+	c.headUntimed, c.keepAlive = false, err == nil && !x.request.Close
+	x.requestBody.Reset(c.reader, x.request.BodyLength())
+	c.bodyRead.Store(err == nil && x.requestBody.Done())
+	x.serve(err)
+}
+
+// awaitRequest says whether a request has begun to arrive.
+func (c *conn) awaitRequest() bool {
+	c.setExpendable(true)
+	_, err := c.reader.Peek(1)
+	c.setExpendable(false)
+	return err == nil
+}
+
+func (c *conn) setExpendable(expendable bool) {
+	c.mu.Lock()
+	c.expendable = expendable
+	c.mu.Unlock()
+	if expendable && c.stopping.Err() != nil {
+		c.endIfExpendable()
+	}
+}
+
+// endIfExpendable leaves a moment for a request that is already on its way.
+func (c *conn) endIfExpendable() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.expendable {
+		_ = c.socket.SetReadDeadline(time.Now().Add(100 * time.Millisecond)) // it may have closed
+	}
+}
+
+func (c *conn) extendIdleDeadline() {
+	c.used = true
+	if due, moved := moveDeadline(c.readDue, c.proxy.timeouts.idle); moved {
+		c.setReadDeadline(due)
+	}
+}
+
+// moveDeadline gives a deadline that is at least the timeout away. It keeps one that is a little later, since
+// setting a deadline for every request would cost more than deciding it.
+func moveDeadline(due time.Time, timeout time.Duration) (_ time.Time, moved bool) {
+	slack := min(timeout, time.Second)
+	if left := time.Until(due); left >= timeout && left <= timeout+slack {
+		return due, false
+	}
+	return time.Now().Add(timeout + slack), true
+}
+
+func (c *conn) setReadDeadline(due time.Time) {
+	c.readDue = due
+	_ = c.socket.SetReadDeadline(due) // if this fails, so will the read
+}
+
+// connReader sets the deadline of a head only if the head takes a second read, which few do.
+type connReader conn
+
+func (r *connReader) Read(p []byte) (int, error) {
+	if c := (*conn)(r); c.headUntimed {
+		c.headUntimed = false
+		c.setReadDeadline(time.Now().Add(c.proxy.timeouts.head))
+	}
+	return r.socket.Read(p)
+}

@@ -1,0 +1,191 @@
+package proxy
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/limiterd/limiterd/gateway/answer"
+	"github.com/limiterd/limiterd/gateway/http1"
+)
+
+const (
+	maxResponseHeadBytes = 1 << 20
+	copyBufferBytes      = 32 << 10
+)
+
+var errUnaskedUpgrade = errors.New("it switched to a protocol that the client did not ask for")
+
+// forward sends an allowed request to the app, and its response to the client.
+func (x *exchange) forward() {
+	x.beginSettlement()
+	defer x.settle() // in case of a panic
+	if err := x.ask(); err != nil {
+		x.fail(err)
+		return
+	}
+	x.settlement.status = x.response.Status
+	x.noteCost(x.response.Lines)
+	length := x.startResponse()
+	err := x.copyResponse(length)
+	x.noteCost(x.responseBody.Trailer())
+	x.releaseUpstream(err == nil && x.responseBody.Done() && !x.response.Close)
+	// The client's next request must find this one settled, so that comes before the end of the response.
+	x.settle()
+	if err == nil {
+		x.client.finish(x.responseHeaders(x.responseBody.Trailer()), x.proxy.timeouts.idle)
+	} else if !x.upload.clientFailed && x.client.flush() == nil {
+		x.proxy.upstreamLog.Warn().Err(err).Msg("the upstream broke off its answer (said once in 10 s at most)")
+	}
+}
+
+// ask sends the request, and reads the head of the final response.
+func (x *exchange) ask() error {
+	x.message = x.appendRequestHead(x.message[:0])
+	body, whole := x.client.takeBuffered()
+	x.message = append(x.message, body...)
+	for x.upstream = x.proxy.upstream.pool.take(); ; {
+		reused := x.upstream != nil
+		if !reused {
+			var err error
+			if x.upstream, err = x.proxy.upstream.dial(); err != nil {
+				return err
+			}
+		}
+		x.upstream.begin(x)
+		// The app may have answered and closed, so it is the read that tells whether this failed.
+		_, err := x.upstream.Write(x.message)
+		if x.upload.sent = whole && err == nil; !whole {
+			x.startUpload(x.request.Length)
+		}
+		err = x.readResponseHead()
+		if err == nil || !reused || x.upstream.received || !x.mayRepeat() {
+			return err
+		}
+		// The app closed an idle connection just as the request left.
+		if x.releaseUpstream(false); x.upload.clientFailed {
+			return err
+		}
+	}
+}
+
+func (x *exchange) mayRepeat() bool {
+	safe := [...]string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace}
+	return !x.request.HasBody() && slices.Contains(safe[:], x.request.Method)
+}
+
+// readResponseHead passes on the interim responses before the final one.
+func (x *exchange) readResponseHead() error {
+	for {
+		if err := x.response.Read(x.upstream.reader, maxResponseHeadBytes); err != nil {
+			return err
+		}
+		switch status := x.response.Status; {
+		case status >= http.StatusOK:
+			x.awaitsContinue = false
+			return nil
+		case status == http.StatusSwitchingProtocols:
+			if asked := x.upgrade(); asked == "" || !strings.EqualFold(asked, x.response.Upgrade) {
+				return errUnaskedUpgrade
+			}
+			return nil
+		case status == http.StatusContinue:
+			x.sendContinue()
+		case !x.request.HTTP10:
+			x.client.writeHead(status, x.responseHeaders(x.response.Lines), http1.NoLength)
+		}
+	}
+}
+
+func (x *exchange) sendContinue() {
+	if x.awaitsContinue {
+		x.awaitsContinue = false
+		x.client.writeHead(http.StatusContinue, nil, http1.NoLength)
+	}
+}
+
+// startResponse writes the response's head, and returns the length of the body that follows it.
+func (x *exchange) startResponse() (length int64) {
+	response := &x.response
+	x.headers = x.responseHeaders(response.Lines)
+	if x.showsLimits() {
+		x.addLimitHeaders()
+	}
+	switch {
+	case response.Status == http.StatusSwitchingProtocols:
+		// From here on, each side's bytes are a body that lasts as long as its connection.
+		x.stopUpload()
+		x.addHeader("Connection", "Upgrade")
+		x.addHeader("Upgrade", response.Upgrade)
+		x.client.writeHead(response.Status, x.headers, http1.NoLength)
+		x.startUpload(http1.NoLength)
+		return http1.NoLength
+	case http1.HasBody(x.request.Method, response.Status):
+		x.client.writeHead(response.Status, x.headers, response.Length)
+		return response.Length
+	case response.Status == http.StatusNoContent:
+		x.client.writeHead(response.Status, x.headers, http1.NoLength)
+	default:
+		x.client.writeHead(response.Status, x.headers, max(response.Length, http1.NoLength))
+	}
+	return 0
+}
+
+// copyResponse never flushes: the upstream connection does that whenever it has to wait for more.
+func (x *exchange) copyResponse(length int64) error {
+	x.responseBody.Reset(x.upstream.reader, length)
+	if body, whole := x.responseBody.TakeBuffered(); whole {
+		x.client.writeBody(body)
+		return nil
+	}
+	if x.buffer == nil {
+		x.buffer = make([]byte, copyBufferBytes)
+	}
+	for {
+		n, err := x.responseBody.Read(x.buffer)
+		x.client.writeBody(x.buffer[:n])
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+// whenSlow runs when the app keeps the exchange waiting, and returns when to run again, if ever. Most answers come
+// sooner, and save the goroutine that would notice a client leaving.
+func (x *exchange) whenSlow() (next time.Time) {
+	x.watchClient()
+	if due := x.began.Add(x.proxy.timeouts.expect); x.awaitsContinue && time.Now().Before(due) {
+		return due
+	}
+	x.sendContinue() // the app does not know Expect
+	return time.Time{}
+}
+
+// releaseUpstream keeps the connection for another request only if both messages on it are known to be complete.
+func (x *exchange) releaseUpstream(responseComplete bool) {
+	x.stopUpload()
+	if c := x.upstream; c != nil && responseComplete && x.upload.sent && !x.upload.clientFailed && !x.hasDoubtfulBody() {
+		x.proxy.upstream.pool.put(c)
+	} else if c != nil {
+		_ = c.Close()
+	}
+	x.upstream = nil
+}
+
+// fail answers a request to which the app gave no response.
+func (x *exchange) fail(err error) {
+	if x.releaseUpstream(false); x.upload.clientFailed || x.client.flush() != nil {
+		x.settle()
+		x.refuse(answer.NewProblem(http.StatusBadRequest, "the request ended early, or its body is not valid HTTP"))
+		return
+	}
+	x.settlement.status = http.StatusBadGateway
+	x.settle()
+	x.proxy.upstreamLog.Warn().Err(err).Msg("the upstream did not answer (said once in 10 s at most)")
+	x.refuse(answer.NewProblem(http.StatusBadGateway, "the upstream, the application behind this proxy, did not answer"))
+}
