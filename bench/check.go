@@ -5,7 +5,7 @@ func (b *bench) singleChecks() {
 	d.proveLimit(checks(1, theOutsider), 0)
 	nginx, gubernator, ours := b.nginx(), b.gubernator(1), d.trial("limiterd /v1/check", checks(identities, byAddress))
 	b.compare(nginx, ours, b.haproxy(), b.redis(1), gubernator)
-	b.AtMost("JSON check, CPU over nginx's", ours.cpu.Over(nginx.cpu), 1.1)
+	b.AtMost("JSON check, CPU over nginx's", ours.cpu.Over(nginx.cpu), 1)
 	b.AtLeast("JSON check, rate over Gubernator's", ours.rate.Over(gubernator.rate), 10)
 }
 
@@ -20,7 +20,7 @@ func (b *bench) forwardAuth() {
 	}))
 	nginx := b.nginx()
 	b.compare(nginx, auth, json)
-	b.AtMost("forward-auth, CPU over nginx's", auth.cpu.Over(nginx.cpu), 1.1)
+	b.AtMost("forward-auth, CPU over nginx's", auth.cpu.Over(nginx.cpu), 1)
 	b.AtMost("forward-auth, CPU over a JSON check's", auth.cpu.Over(json.cpu), 1)
 }
 

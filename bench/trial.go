@@ -16,6 +16,8 @@ type trial struct {
 	server *server
 	// work loads the server for a time, and returns the number of decisions.
 	work func(time.Duration) int
+	// ownTurnsOnly is for a server that also works in another trial's turns.
+	ownTurnsOnly bool
 
 	rate report.Series // decisions a second
 	cpu  report.Series // the server's microseconds a decision
@@ -66,6 +68,9 @@ func (b *bench) compare(trials ...*trial) {
 // measure also charges what the server did since its last turn, so work that it puts off still counts.
 func (t *trial) measure(d time.Duration) {
 	before, start := must(t.server.CPU()), time.Now()
+	if t.ownTurnsOnly {
+		t.server.charged = before
+	}
 	decisions := float64(t.work(d))
 	elapsed, after := time.Since(start), must(t.server.CPU())
 
