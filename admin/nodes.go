@@ -7,32 +7,22 @@ import (
 	"github.com/limiterd/limiterd/admin/auth"
 )
 
-// The roles of a node, and its states of health from the best to the worst.
-const (
-	RolePrimary  = "primary"
-	RoleFollower = "follower"
-
-	HealthOK       = "ok"
-	HealthBehind   = "behind"
-	HealthDegraded = "degraded"
-	HealthSilent   = "silent"
-)
-
 // Node is one running limiterd, as it last described itself.
 type Node struct {
-	ID             string    `json:"id"`
-	Name           string    `json:"name"`
-	Role           string    `json:"role" enum:"primary,follower"`
-	Self           bool      `json:"self" doc:"The node that answered"`
-	Version        string    `json:"version"`
-	AdminURL       string    `json:"admin_url"`
-	Started        time.Time `json:"started"`
-	LastSeen       time.Time `json:"last_seen"`
-	Health         string    `json:"health" enum:"ok,behind,degraded,silent" doc:"behind: it has an old policy, or usage that the primary lacks. degraded: it decides from its own counters. silent: it has stopped reporting"`
-	PolicyRevision uint64    `json:"policy_revision"`
-	BacklogBatches int       `json:"backlog_batches" doc:"Batches of usage that wait on its disk for the primary"`
-	Allowed        uint64    `json:"allowed" doc:"Since it started"`
-	Denied         uint64    `json:"denied" doc:"Since it started"`
+	ID                 string    `json:"id"`
+	Name               string    `json:"name"`
+	Role               string    `json:"role" enum:"primary,follower"`
+	Self               bool      `json:"self" doc:"The node that answered"`
+	Version            string    `json:"version"`
+	AdminURL           string    `json:"admin_url"`
+	Started            time.Time `json:"started"`
+	LastSeen           time.Time `json:"last_seen"`
+	Health             string    `json:"health" enum:"ok,behind,degraded,wrong_clock,silent" doc:"behind: it has an old policy, or usage that the primary lacks. degraded: it decides from its own counters. wrong_clock: its clock is over 30 s off. silent: it has stopped reporting"`
+	ClockOffsetSeconds int64     `json:"clock_offset_seconds" doc:"How far its clock is ahead of the middle one among those of the nodes and Redis"`
+	PolicyRevision     uint64    `json:"policy_revision"`
+	BacklogBatches     int       `json:"backlog_batches" doc:"Batches of usage that wait on its disk for the primary"`
+	Allowed            uint64    `json:"allowed" doc:"Since it started"`
+	Denied             uint64    `json:"denied" doc:"Since it started"`
 }
 
 // RedisState is the answering node's view of Redis.

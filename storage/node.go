@@ -1,12 +1,18 @@
 package storage
 
-import "crypto/rand"
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/binary"
+)
 
-// The node bucket holds what a node knows of its place among several.
+// The node bucket holds what a node knows of its place among several. A follower's edits to its copy of the policy
+// have a bucket of their own, so that adding one does not rewrite the page that holds the whole copy.
 const (
-	nodeBucket      = "node"
-	installationKey = "installation"
-	policyCopyKey   = "policy_copy"
+	nodeBucket        = "node"
+	installationKey   = "installation"
+	policyCopyKey     = "policy_copy"
+	policyEditsBucket = "policy_copy_edits"
 )
 
 // Installation is a random id for this database and its backups, made when it is first asked for.
@@ -25,11 +31,54 @@ func (db *DB) SetInstallation(id string) error {
 }
 
 // SavePolicyCopy keeps a follower's copy of the primary's policy, as JSON, apart from the database's own policy.
-func (db *DB) SavePolicyCopy(edition any) error {
-	return db.update(func(root bucket) error { return root.in(nodeBucket).putJSON([]byte(policyCopyKey), edition) })
+// It drops the edits to the last copy.
+func (db *DB) SavePolicyCopy(whole any) error {
+	return db.update(func(root bucket) error {
+		if err := root.in(policyEditsBucket).deleteBefore(nil); err != nil {
+			return err
+		}
+		return root.in(nodeBucket).putJSON([]byte(policyCopyKey), whole)
+	})
 }
 
-// LoadPolicyCopy leaves edition as it is if none was saved.
-func (db *DB) LoadPolicyCopy(edition any) error {
-	return db.view(func(root bucket) error { return root.in(nodeBucket).getJSON([]byte(policyCopyKey), edition) })
+// AddPolicyEdits keeps edits to the copy, after those that it has.
+func (db *DB) AddPolicyEdits(edits [][]byte) error {
+	return db.update(func(root bucket) error {
+		b, next := root.in(policyEditsBucket).packed(), uint64(0)
+		err := b.scanBack(nil, nil, func(key, _ []byte) error {
+			next = binary.BigEndian.Uint64(key) + 1
+			return errStop
+		})
+		for i := 0; i < len(edits) && err == nil; i++ {
+			err = b.put(binary.BigEndian.AppendUint64(nil, next+uint64(i)), edits[i])
+		}
+		return err
+	})
+}
+
+// LoadPolicyCopy leaves whole as it is if none was saved.
+func (db *DB) LoadPolicyCopy(whole any) (edits [][]byte, _ error) {
+	err := db.view(func(root bucket) error {
+		if err := root.in(nodeBucket).getJSON([]byte(policyCopyKey), whole); err != nil {
+			return err
+		}
+		return root.in(policyEditsBucket).scan(nil, nil, func(_, edit []byte) error {
+			edits = append(edits, bytes.Clone(edit))
+			return nil
+		})
+	})
+	return edits, err
+}
+
+// deleteBefore removes the records up to but not including a key; nil is no bound.
+func (b bucket) deleteBefore(end []byte) error {
+	var keys [][]byte
+	err := b.scan(nil, end, func(key, _ []byte) error {
+		keys = append(keys, bytes.Clone(key))
+		return nil
+	})
+	for i := 0; i < len(keys) && err == nil; i++ {
+		err = b.delete(keys[i])
+	}
+	return err
 }

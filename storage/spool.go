@@ -3,6 +3,7 @@ package storage
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"sync"
 	"time"
 )
@@ -19,6 +20,7 @@ type Spool struct {
 
 	mu      sync.Mutex
 	batches int
+	bytes   int
 	oldest  time.Time
 }
 
@@ -26,8 +28,9 @@ type Spool struct {
 func (db *DB) OpenSpool() (*Spool, error) {
 	s := &Spool{db: db}
 	return s, db.view(func(root bucket) error {
-		return root.in(spoolBucket).scan(nil, nil, func(key, _ []byte) error {
+		return root.in(spoolBucket).scan(nil, nil, func(key, batch []byte) error {
 			number, made := parseSpoolKey(key)
+			s.bytes += len(batch)
 			if s.next, s.batches = number+1, s.batches+1; s.batches == 1 {
 				s.oldest = made
 			}
@@ -53,10 +56,21 @@ func (s *Spool) Add(now time.Time, batch []byte) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.next, s.batches = s.next+1, s.batches+1; s.batches == 1 {
+	if s.next, s.batches, s.bytes = s.next+1, s.batches+1, s.bytes+len(batch); s.batches == 1 {
 		s.oldest = now
 	}
 	return nil
+}
+
+// AddWithin is Add, unless the batches already take that many bytes.
+func (s *Spool) AddWithin(limit int, now time.Time, batch []byte) error {
+	s.mu.Lock()
+	full := s.bytes >= limit
+	s.mu.Unlock()
+	if full {
+		return fmt.Errorf("%d MiB of usage wait on this node's disk for the primary, so more waits in memory", limit>>20)
+	}
+	return s.Add(now, batch)
 }
 
 // Oldest gives the first batches, up to a count and until they pass a size, and the number of the last of them.
@@ -80,14 +94,15 @@ func (s *Spool) Drop(last uint64) error {
 	defer s.writing.Unlock()
 	var keys [][]byte
 	var oldest time.Time
+	var freed int
 	err := s.db.update(func(root bucket) error {
 		b := root.in(spoolBucket)
-		err := b.scan(nil, nil, func(key, _ []byte) error {
+		err := b.scan(nil, nil, func(key, batch []byte) error {
 			if number, made := parseSpoolKey(key); number > last {
 				oldest = made
 				return errStop
 			}
-			keys = append(keys, bytes.Clone(key))
+			keys, freed = append(keys, bytes.Clone(key)), freed+len(batch)
 			return nil
 		})
 		for i := 0; i < len(keys) && err == nil; i++ {
@@ -98,7 +113,7 @@ func (s *Spool) Drop(last uint64) error {
 	if err == nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.batches, s.oldest = s.batches-len(keys), oldest
+		s.batches, s.bytes, s.oldest = s.batches-len(keys), s.bytes-freed, oldest
 	}
 	return err
 }

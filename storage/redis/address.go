@@ -1,13 +1,15 @@
-// Package redis lets several nodes act as one through Redis or Valkey: they share limit state, the primary
-// hands out the policy, and followers hand in their usage. Redis holds nothing that cannot be lost.
+// Package redis keeps limit state in Redis or Valkey, so that several nodes share it. Each node has its own copy of
+// what it has seen. It decides from that while Redis is away, and offers it to a Redis that has lost state.
 package redis
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"slices"
@@ -22,6 +24,8 @@ type Access struct {
 	URL string
 	// Password overrides the URL's. SentinelPassword is the same as Redis's unless it is given.
 	Password, SentinelPassword string
+	// SentinelUser is needed only if it is neither the default user nor the URL's.
+	SentinelUser string
 	// PEM files: the authority that signed the server's certificate, and a certificate and key to show to it.
 	CAFile, CertFile, KeyFile string
 }
@@ -60,9 +64,12 @@ func (a Access) Address() (Address, error) {
 	option.DisableRetry, option.DisableCache, option.ShuffleInit = true, true, true
 	option.PipelineMultiplex, option.RingScaleEachConn = -1, 8 // one small connection a server: requests are batched here
 	option.ReadBufferEachConn, option.WriteBufferEachConn = 64<<10, 64<<10
+	if option.TLSConfig != nil {
+		option.DialCtxFn = dialTLS
+	}
 	option.ClientName = "limiterd"
 	// A Sentinel that needs no password takes any.
-	option.Sentinel.Password = cmp.Or(a.SentinelPassword, option.Password)
+	option.Sentinel.Username, option.Sentinel.Password = a.SentinelUser, cmp.Or(a.SentinelPassword, option.Password)
 	option.Sentinel.Dialer, option.Sentinel.TLSConfig = option.Dialer, option.TLSConfig
 	option.Sentinel.TopologyRefreshInterval = 2 * time.Second
 	u.User = nil
@@ -100,6 +107,18 @@ func (a Access) secure(config *tls.Config) error {
 		config.Certificates = []tls.Certificate{certificate}
 	}
 	return nil
+}
+
+// dialTLS accepts a certificate for the host in the URL, as hosted services have on every server, or one for the host
+// that it dials, which a Sentinel or a Cluster may have named.
+func dialTLS(ctx context.Context, address string, dialer *net.Dialer, config *tls.Config) (net.Conn, error) {
+	conn, err := (&tls.Dialer{NetDialer: dialer, Config: config}).DialContext(ctx, "tcp", address)
+	if _, otherHost := errors.AsType[x509.HostnameError](err); otherHost {
+		config = config.Clone()
+		config.ServerName = "" // the dialer then takes it from the address
+		return (&tls.Dialer{NetDialer: dialer, Config: config}).DialContext(ctx, "tcp", address)
+	}
+	return conn, err
 }
 
 func (a Address) String() string { return a.text }

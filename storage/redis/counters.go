@@ -2,11 +2,11 @@ package redis
 
 import (
 	"context"
+	"errors"
 	"hash/maphash"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	"github.com/redis/rueidis"
 
 	"github.com/limiterd/limiterd/engine/counter"
 )
@@ -22,149 +22,174 @@ type CountersConfig struct {
 	Now func() int64
 	// Changed is told why the node starts to decide alone, and nil when it shares again. It must not block.
 	Changed func(cause error)
+	// Primary is set on the one node that looks after the keys in Redis for all.
+	Primary bool
 }
 
 // Counters is limit state that all nodes share. It implements counter.Counters.
 type Counters struct {
-	table *counter.Table
-	now   func() int64
+	table   *counter.Table
+	now     func() int64
+	timeout time.Duration
+	clock   testClock
 
-	link     link
-	health   health
-	pipeline pipeline
-	denials  denials
-	valves   valves
-	calls    sync.Pool
+	link          *Link
+	shards        atomic.Pointer[shardMap]
+	batches       sync.Pool
+	epochs        epochs
+	denials       denials
+	valves        valves
+	tickets       tickets
+	ticketKeys    ticketKeys
+	quotaUse      quotaUse
+	slowdowns     slowdowns
+	announcements announcements
 
-	lastReset string // only Sync touches these
-	turn      int
+	healthMu sync.Mutex // keeps the calls of changed in order
+	changed  func(cause error)
+	sharing  bool // as changed was last told
+
+	watches int      // only watch touches these two
+	servers []string // by slot
+	turn    int      // only hear touches it
 }
 
 // NewCounters makes counters that decide alone until Sync or Run has reached Redis.
 func NewCounters(config CountersConfig) *Counters {
 	s := &Counters{
-		table:   config.Table,
-		now:     config.Now,
-		link:    link{address: config.Address},
-		health:  health{changed: config.Changed},
-		denials: denials{seed: maphash.MakeSeed()},
-		valves:  valves{known: map[stateID]*valve{}},
-		calls:   sync.Pool{New: func() any { return &call{done: make(chan struct{}, 1)} }},
+		table: config.Table, now: config.Now, timeout: config.Timeout, changed: config.Changed, link: NewLink(config.Address),
+		batches:       sync.Pool{New: func() any { return &batch{call: call{done: make(chan struct{}, 1)}} }},
+		epochs:        epochs{unshared: counter.NewUnshared(config.Table), known: map[uint16]expectation{}},
+		denials:       denials{seed: maphash.MakeSeed()},
+		valves:        valves{known: map[stateID]*valve{}},
+		tickets:       tickets{unanswered: map[counter.TicketID]uint64{}},
+		ticketKeys:    newTicketKeys(config.Table),
+		quotaUse:      quotaUse{sums: map[groupedState]counter.QuotaUse{}},
+		slowdowns:     slowdowns{extends: config.Primary},
+		announcements: newAnnouncements(),
 	}
-	s.pipeline = pipeline{link: &s.link, timeout: config.Timeout, health: &s.health, local: s.table, seen: s.learn}
+	s.shards.Store(&shardMap{pipelines: []*pipeline{{counters: s}}})
 	return s
 }
 
-// Charge decides the requests in at most one round trip.
+// batch holds the buffers of one call of Charge.
+type batch struct {
+	call
+	asked  []*counter.Request // those that go to Redis
+	whole  []operation
+	splits []splitRequest
+}
+
+// Charge decides the requests in one round trip, or in two if Redis has lost state or must be given some back.
 func (s *Counters) Charge(now int64, requests []counter.Request) {
-	if s.health.degraded() {
-		s.table.Charge(now, requests)
-		return
-	}
-	c := s.calls.Get().(*call)
-	c.now, c.requests = now, c.requests[:0]
+	shards, b := s.shards.Load(), s.batches.Get().(*batch)
+	b.asked = b.asked[:0]
 	for i := range requests {
 		switch r := &requests[i]; {
-		case len(r.Charges) == 0:
+		case len(r.Charges) == 0 && !hasTicket(r):
 			r.Allowed = true
-		case s.foresee(now, r):
+		case shards.err(r.Group, r.Charges) != nil:
+			s.decideAlone(now, requests[i:i+1])
+		case s.decideFromCache(now, r):
 		case hasValve(r) && !r.Peek:
-			c.requests = s.valves.depart(c.requests, r)
+			b.asked = s.valves.depart(b.asked, r)
 		default:
-			c.requests = append(c.requests, r)
+			b.asked = append(b.asked, r)
 		}
 	}
-	if len(c.requests) > 0 {
-		s.decide(c)
+	if len(b.asked) > 0 {
+		s.ask(now, shards, b)
 	}
-	s.calls.Put(c)
+	s.batches.Put(b)
+	for i := range requests {
+		s.quotaUse.addRequest(&requests[i])
+	}
 }
 
-func (s *Counters) decide(c *call) {
-	s.pipeline.decide(c)
-	s.valves.arrive(c.requests)
-}
-
-// foresee decides a request from what the node knows, if that is enough: one of its limits is known to deny it,
-// or it meets none but a valve that is far from tripping.
-func (s *Counters) foresee(now int64, r *counter.Request) bool {
-	charges, calm, tripped := r.Charges, true, false
-	if hasValve(r) {
-		calm = s.valves.judge(now, r.Cost, &charges[0]) || r.Peek && len(charges) == 1
-		charges, tripped = charges[1:], charges[0].Wait > 0
+// ask has Redis decide a batch's requests. Those that it fails to decide are decided alone.
+func (s *Counters) ask(now int64, shards *shardMap, b *batch) {
+	b.now, b.operations, b.whole, b.splits = now, b.operations[:0], b.whole[:0], b.splits[:0]
+	if cap(b.whole) < len(b.asked) {
+		b.whole = make([]operation, 0, len(b.asked))
 	}
-	r.Allowed = true
-	for i := range charges {
-		c := &charges[i]
-		if c.Dormant = c.Limit.WhileTripped && !tripped; c.Dormant {
-			continue
+	for _, r := range b.asked {
+		if shards.spans(r.Group, r.Charges) {
+			b.splits = append(b.splits, split(r))
+			b.operations = append(b.operations, b.splits[len(b.splits)-1].parts...)
+		} else {
+			b.whole = append(b.whole, operation{request: r})
+			b.operations = append(b.operations, &b.whole[len(b.whole)-1])
 		}
-		if r.Peek {
-			return false // it wants every limit's numbers
+	}
+	shards.execute(&b.call)
+
+	var giveBack []*operation
+	var failed []*counter.Request
+	for _, r := range b.splits {
+		var fails bool
+		if giveBack, fails = r.join(giveBack); fails {
+			failed = append(failed, r.whole)
 		}
-		c.Outcome = s.denials.recall(now, r.Cost, c)
-		calm, r.Allowed = false, r.Allowed && !c.Denies()
 	}
-	if r.Allowed && !calm {
-		return false
+	shards.do(now, giveBack...) // what cannot be given back stays used, which admits nobody
+	for i := range b.whole {
+		if b.whole[i].err != nil {
+			failed = append(failed, b.whole[i].request)
+		}
 	}
-	if hasValve(r) && !r.Peek {
-		s.valves.hold(r)
+	for _, r := range failed {
+		one := []counter.Request{*r}
+		s.decideAlone(now, one)
+		*r = one[0]
 	}
-	return true
+	s.valves.arrive(b.asked)
 }
 
-func (s *Counters) learn(now int64, r *counter.Request, c *counter.Charge, e *counter.Entry) {
-	s.table.Mirror(now, r.Wall, c, e)
-	if c.Limit.Kind == counter.Valve {
-		s.valves.learn(now, c, e)
-	} else if c.Denies() && !r.Peek {
-		s.denials.remember(now, r.Cost, c)
-	}
-}
-
-// Err says why the node decides alone, and is nil while it shares.
-func (s *Counters) Err() error { return s.health.err() }
-
-// Sync exchanges news with the other nodes once, and resumes the sharing if Redis is back. Call it before anything
-// else, and then leave it to Run.
+// Sync probes Redis, and exchanges news with the other nodes, once. Call it before anything else, and then leave it to Run.
 func (s *Counters) Sync(ctx context.Context) error {
+	if err := s.watch(ctx); err != nil {
+		return err
+	}
+	return errors.Join(s.hear(ctx), s.extendBuckets(ctx))
+}
+
+// hear exchanges news with the other nodes. Each part goes on if another fails, since they may use different shards.
+func (s *Counters) hear(ctx context.Context) error {
 	s.turn++
 	s.denials.sweep(s.now(), s.turn)
-	err := s.link.use(ctx, func(ctx context.Context, client rueidis.Client) error {
-		ctx, cancel := context.WithTimeout(ctx, time.Second)
-		defer cancel()
-		if err := s.hearResets(ctx, client); err != nil {
-			return err
-		}
-		if s.health.degraded() {
-			timeout := s.pipeline.timeout
-			if s.turn == 1 {
-				timeout = time.Second // a process that is starting is slow itself, and has connections to make
-			}
-			if err := probe(ctx, client, timeout); err != nil {
-				return err
-			}
-			s.forget(nil) // a replica that took over may lack what was denied
-			s.health.set(nil)
-		}
-		return s.valves.sync(ctx, client, s.now(), s.turn, func(requests []*counter.Request) {
-			s.decide(&call{now: s.now(), requests: requests, done: make(chan struct{}, 1)})
-		})
-	})
-	if err != nil && ctx.Err() == nil {
-		s.health.set(err)
+	s.epochs.unshared.Sweep(s.turn % counter.Shards)
+	client := s.link.client.Load()
+	if client == nil {
+		return errNotConnected
 	}
-	return err
+	s.handOverTickets()
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	return errors.Join(
+		s.valves.sync(ctx, *client, s.now(), s.turn, func(requests []*counter.Request) {
+			s.ask(s.now(), s.shards.Load(), &batch{asked: requests, call: call{done: make(chan struct{}, 1)}})
+		}),
+		s.exchangeAnnouncements(ctx, *client),
+		s.ticketKeys.publish(ctx, *client, s.Losses()),
+	)
 }
 
 // Run syncs until ctx ends, and reports how each turn went.
 func (s *Counters) Run(ctx context.Context, report func(error)) error {
-	defer s.link.close()
-	return every(ctx, nil, func() error {
-		if err := s.Sync(ctx); ctx.Err() == nil {
-			report(err)
+	defer s.link.Close()
+	var running sync.WaitGroup
+	// Err tells of a failed probe, and extendBuckets tries again by itself.
+	running.Go(func() { Repeat(ctx, SyncPeriod, nil, s.watch, func(error) {}) })
+	running.Go(func() { Repeat(ctx, SyncPeriod, nil, s.extendBuckets, func(error) {}) })
+	Repeat(ctx, SyncPeriod, nil, func(ctx context.Context) error {
+		if err := s.hear(ctx); s.Err() == nil {
+			return err
 		}
-		return nil
-	})
+		return s.Err()
+	}, report)
+	running.Wait()
+	if s.Err() == nil {
+		_ = s.hear(context.WithoutCancel(ctx)) // for the last refunds, tickets and sums of valves
+	}
+	return nil
 }

@@ -11,15 +11,16 @@ import (
 	"time"
 
 	"github.com/limiterd/limiterd/engine/counter"
+	"github.com/limiterd/limiterd/engine/limit"
 )
 
-// settle lets the nodes hear each other, one syncPeriod later.
+// settle lets the nodes hear each other, one SyncPeriod later.
 func settle(t *testing.T, nodes ...*node) {
 	t.Helper()
 	for _, n := range nodes {
-		n.clock.Add(syncPeriod.Microseconds())
+		n.time.Add(SyncPeriod.Microseconds())
 		eventually(t, "a sync", func() bool { return n.Sync(t.Context()) == nil })
-		n.clock.Add(1)
+		n.time.Add(1)
 	}
 }
 
@@ -28,7 +29,7 @@ func TestConcurrentChecksAdmitExactlyTheLimitAndShareRoundTrips(t *testing.T) {
 	nodes, limit := []*node{s.newNode(), s.newNode(), s.newNode()}, hourly(100)
 	var allowed atomic.Int64
 	var checks sync.WaitGroup
-	must(t, s.process.Process.Signal(syscall.SIGSTOP))
+	s.Signal(syscall.SIGSTOP)
 	for i := range 600 {
 		checks.Go(func() {
 			if nodes[i%3].charge(1, limit).Allowed {
@@ -37,14 +38,15 @@ func TestConcurrentChecksAdmitExactlyTheLimitAndShareRoundTrips(t *testing.T) {
 		})
 	}
 	queued := func(n *node) int {
-		n.pipeline.mu.Lock()
-		defer n.pipeline.mu.Unlock()
-		return len(n.pipeline.queue)
+		p := n.shards.Load().of(0)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		return len(p.queue)
 	}
 	for i := 0; i < 100 && queued(nodes[0]) < 100; i++ {
 		time.Sleep(time.Millisecond)
 	}
-	must(t, s.process.Process.Signal(syscall.SIGCONT))
+	s.Signal(syscall.SIGCONT)
 	if checks.Wait(); allowed.Load() != 100 || s.scriptRuns() >= 600 {
 		t.Errorf("%d were allowed, in %d runs of the script", allowed.Load(), s.scriptRuns())
 	}
@@ -56,8 +58,8 @@ func TestAKnownDenialNeedsNoRoundTrip(t *testing.T) {
 	a.charge(1, limit)
 	first := b.charge(1, limit)
 	before := s.scriptRuns()
-	b.clock.Add(10 * second)
-	if r := b.charge(1, limit); r.Allowed || r.Charges[0].Wait != first.Charges[0].Wait-10*second || s.scriptRuns() != before {
+	b.time.Add(second / 4)
+	if r := b.charge(1, limit); r.Allowed || r.Charges[0].Wait != first.Charges[0].Wait-second/4 || s.scriptRuns() != before {
 		t.Fatalf("%+v, after %d more runs", r, s.scriptRuns()-before)
 	}
 
@@ -68,26 +70,18 @@ func TestAKnownDenialNeedsNoRoundTrip(t *testing.T) {
 	must(t, a.Reset(new(requestOf(1, 1, raised))))
 	settle(t, b)
 	own := []counter.Request{requestOf(1, 0, raised)}
-	if b.table.Charge(b.clock.Load(), own); own[0].Charges[0].Remaining != 2 {
+	if b.table.Charge(b.time.Load(), own); own[0].Charges[0].Remaining != 2 {
 		t.Error("a reset on another node did not reach this node's own counters")
 	}
 	if !b.charge(1, raised).Allowed {
 		t.Error("a reset on another node did not lift the denial")
-	}
-
-	b.charge(1, raised)
-	b.charge(1, raised)
-	s.do("FLUSHALL")
-	time.Sleep(2 * time.Millisecond) // Redis numbers a stream's entries by its clock
-	if settle(t, a, b); !b.charge(1, raised).Allowed {
-		t.Error("a denial outlived the state behind it")
 	}
 }
 
 func TestADenialEndsWithItsWait(t *testing.T) {
 	n, limit := startServer(t, "redis-server").newNode(), bucket(1, 1, 0)
 	n.charge(1, limit)
-	n.clock.Add(n.charge(1, limit).Charges[0].Wait)
+	n.time.Add(n.charge(1, limit).Charges[0].Wait)
 	if !n.charge(1, limit).Allowed {
 		t.Error("a caller who waited as told was denied")
 	}
@@ -107,7 +101,7 @@ func TestTheValveSeesAllNodesWithoutARoundTripEach(t *testing.T) {
 		nodes = append(nodes, n)
 	}
 	tripped := func(n *node) bool { return n.charge(0, limits[0]).Charges[0].Wait > 0 }
-	if tripped(idle) || s.scriptRuns() != 0 {
+	if probes := 1 + len(nodes); tripped(idle) || s.scriptRuns() != probes {
 		t.Fatalf("tripped: %t, after %d runs", tripped(idle), s.scriptRuns())
 	}
 
@@ -121,7 +115,7 @@ func TestTheValveSeesAllNodesWithoutARoundTripEach(t *testing.T) {
 
 	must(t, nodes[11].Reset(new(requestOf(1, 1, limits...))))
 	settle(t, idle)
-	if members, _ := s.do("SCARD", trippedKey).AsInt64(); tripped(idle) || members != 0 {
+	if members, _ := s.Do("SCARD", trippedKey).AsInt64(); tripped(idle) || members != 0 {
 		t.Errorf("after a reset: tripped %t, %d listed", tripped(idle), members)
 	}
 }
@@ -133,7 +127,7 @@ func TestATrickleReachesTheValve(t *testing.T) {
 	for range trickleTurns {
 		settle(t, n)
 	}
-	if runs := s.scriptRuns(); runs != 1 {
+	if runs, probes := s.scriptRuns(), 1+trickleTurns; runs != probes+1 {
 		t.Errorf("%d runs of the script", runs)
 	}
 }
@@ -144,7 +138,7 @@ func TestABatchTripsAValveWhereOneNodeWould(t *testing.T) {
 	for range 100 {
 		requests = append(requests, requestOf(1, 1, limits...))
 	}
-	n.Charge(n.clock.Load(), requests)
+	n.Charge(n.time.Load(), requests)
 	for i, r := range requests {
 		if r.Allowed != (i < 60) || r.Charges[0].Tripped != (i == 50) {
 			t.Fatalf("request %d: %+v", i, r)
@@ -155,8 +149,8 @@ func TestABatchTripsAValveWhereOneNodeWould(t *testing.T) {
 func TestNodesWhoseClocksDifferAgree(t *testing.T) {
 	s := startServer(t, "redis-server")
 	a, b := s.newNode(), s.newNode()
-	a.pipeline.clock, b.pipeline.clock = clock{}, clock{}
-	b.clock.Add(5 * 60 * minute)
+	a.clock, b.clock = testClock{}, testClock{}
+	b.time.Add(5 * 60 * minute)
 	window, tokens := hourly(3), bucket(1.0/3600, 3, epoch)
 	for i, n := range []*node{a, b, a, b, a} {
 		for _, l := range []*counter.Limit{window, tokens} {
@@ -180,22 +174,22 @@ func TestAStepBackOfTheServersClockLocksNobodyOut(t *testing.T) {
 func TestEveryKeyExpiresAndNoneTooSoon(t *testing.T) {
 	s := startServer(t, "redis-server")
 	n := s.newNode()
-	n.pipeline.clock = clock{}
+	n.clock = testClock{}
 	valve := evaluation(1)
 	n.charge(6, valve...)
 	for l, least := range map[*counter.Limit]time.Duration{
 		hourly(5): 61 * time.Minute, counter.NewBucket("slow", bucket(0.01, 5, 0).Bucket): 500 * time.Second, valve[0]: time.Minute,
 	} {
 		start := time.Now()
-		key := stateOf(&n.charge(5, l).Charges[0]).key(1)
-		if left, _ := s.do("PTTL", key).AsInt64(); time.Duration(left+1)*time.Millisecond+time.Since(start) < least {
+		key := stateOf(&n.charge(5, l).Charges[0], epoch).key(1)
+		if left, _ := s.Do("PTTL", key).AsInt64(); time.Duration(left+1)*time.Millisecond+time.Since(start) < least {
 			t.Errorf("%s expires in %d ms", l.Name, left)
 		}
 	}
 	settle(t, n)
-	keys, _ := s.do("KEYS", "*").AsStrSlice()
+	keys, _ := s.Do("KEYS", "*").AsStrSlice()
 	for _, key := range keys {
-		if left, _ := s.do("PTTL", key).AsInt64(); left == -1 {
+		if left, _ := s.Do("PTTL", key).AsInt64(); left == -1 {
 			t.Errorf("%s has no expiry", key)
 		}
 	}
@@ -204,24 +198,24 @@ func TestEveryKeyExpiresAndNoneTooSoon(t *testing.T) {
 func TestANodeDecidesAloneAndRemembersWhoWasAtTheirLimit(t *testing.T) {
 	faults := map[string]struct{ cause, cure func(*server) }{
 		"hang": {
-			func(s *server) { must(s.t, s.process.Process.Signal(syscall.SIGSTOP)) },
-			func(s *server) { must(s.t, s.process.Process.Signal(syscall.SIGCONT)) },
+			func(s *server) { s.Signal(syscall.SIGSTOP) },
+			func(s *server) { s.Signal(syscall.SIGCONT) },
 		},
-		"READONLY": {func(s *server) { s.do("REPLICAOF", "127.0.0.1", "0") }, func(s *server) { s.do("REPLICAOF", "NO", "ONE") }},
-		"OOM":      {func(s *server) { s.do("CONFIG", "SET", "maxmemory", "1") }, func(s *server) { s.do("CONFIG", "SET", "maxmemory", "0") }},
+		"READONLY": {func(s *server) { s.Do("REPLICAOF", "127.0.0.1", "0") }, func(s *server) { s.Do("REPLICAOF", "NO", "ONE") }},
+		"OOM":      {func(s *server) { s.Do("CONFIG", "SET", "maxmemory", "1") }, func(s *server) { s.Do("CONFIG", "SET", "maxmemory", "0") }},
 	}
 	for name, fault := range faults {
 		t.Run(name, func(t *testing.T) {
 			s := startServer(t, "redis-server")
 			a, b, window, tokens := s.newNode(), s.newNode(), hourly(10), bucket(0.001, 10, 0)
 			var changes []error
-			b.health.changed = func(cause error) { changes = append(changes, cause) }
+			b.changed = func(cause error) { changes = append(changes, cause) }
 			a.charge(8, window, tokens)
 			b.charge(1, window, tokens)
 
 			fault.cause(s)
 			if name == "hang" {
-				b.pipeline.timeout = 40 * time.Millisecond
+				b.timeout = 40 * time.Millisecond
 			}
 			if !b.charge(1, window, tokens).Allowed || b.charge(1, window).Allowed || b.charge(1, tokens).Allowed {
 				t.Error("the node did not go on from what all nodes had used")
@@ -231,13 +225,13 @@ func TestANodeDecidesAloneAndRemembersWhoWasAtTheirLimit(t *testing.T) {
 			}
 
 			fault.cure(s)
-			b.pipeline.timeout = time.Minute
+			b.timeout = time.Minute
 			settle(t, b)
 			if len(changes) != 2 || changes[0] == nil || changes[1] != nil {
 				t.Errorf("changes: %v", changes)
 			}
-			// A server that hung runs the charge that it was sent, and it was sent once.
-			if left := b.charge(0, hourly(20)).Charges[0].Remaining; left != 11 && (name != "hang" || left != 10) {
+			// The node's copy has the charge that it made alone. A server that hung has run it too, and it counts once.
+			if left := b.charge(0, hourly(20)).Charges[0].Remaining; left != 10 {
 				t.Errorf("%d remain", left)
 			}
 		})
@@ -248,7 +242,7 @@ func TestScriptFlushGoesUnnoticed(t *testing.T) {
 	s := startServer(t, "redis-server")
 	n, limit := s.newNode(), hourly(5)
 	n.charge(1, limit)
-	s.do("SCRIPT", "FLUSH")
+	s.Do("SCRIPT", "FLUSH")
 	if r := n.charge(1, limit); r.Charges[0].Remaining != 3 || n.Err() != nil {
 		t.Errorf("%+v, %v", r, n.Err())
 	}
@@ -270,13 +264,15 @@ func TestNoErrorShowsAPassword(t *testing.T) {
 }
 
 func FuzzAnswer(f *testing.F) {
-	f.Add("\x00\x00\x00\x00\x00\x00\x18\x43\x01\x01\x00\x01")
-	f.Add("\x00\x00\x00\x00\x00\x00\x18\x43\x01\x01\x00\x02" + strings.Repeat("\xff", 400))
+	const start = "\x00\x00\x00\x00\x00\x00\x18\x43\x00\x00\x00\x00\x00\x00\x18\x43\x01"
+	f.Add(start + "\x01\x01\x01\x01\x00\x01\x01")
+	f.Add(start + "\x00\x01\x01\x00\x02" + strings.Repeat("\xff", 400))
 	f.Fuzz(func(t *testing.T, answer string) {
-		r, table := requestOf(1, 1, append(evaluation(1), hourly(1))...), counter.NewTable(10, counter.Seed{1, 2, 3, 4})
-		run := run{requests: []*counter.Request{&r}, answer: answer}
-		err := run.decode(epoch, func(now int64, _ *counter.Request, c *counter.Charge, e *counter.Entry) { table.Mirror(now, 0, c, e) })
-		if err == nil && len(answer) < 12 {
+		s := NewCounters(CountersConfig{Table: counter.NewTable(10, counter.Seed{1, 2, 3, 4})})
+		r := requestOf(1, 1, append(evaluation(1), hourly(1), counter.NewQuota("daily", limit.Quota{Count: 1, Period: limit.Day}))...)
+		refund := counter.Settlement{Charges: requestOf(1, 1, hourly(1)).Charges, Change: -1}
+		err := s.decode(epoch, epoch, &run{operations: []*operation{{settlement: &refund}, {request: &r}}, answer: answer})
+		if err == nil && len(answer) < len(start)+6 {
 			t.Error("a short answer was taken")
 		}
 	})
@@ -285,8 +281,8 @@ func FuzzAnswer(f *testing.F) {
 // BenchmarkCharge is 64 concurrent checks of 100,000 addresses, each of which goes to Redis.
 func BenchmarkCharge(b *testing.B) {
 	s := startServer(b, "redis-server")
-	n, limit := s.newNode(), hourly(1e9)
-	n.pipeline.clock, n.table = clock{}, counter.NewTable(1e6, counter.NewSeed())
+	n, limit := newNode(b, s.URL(), counter.NewTable(1e6, counter.NewSeed())), hourly(1e9)
+	n.clock = testClock{}
 	var caller atomic.Uint64
 	b.SetParallelism(32)
 	b.ReportAllocs()
@@ -294,11 +290,11 @@ func BenchmarkCharge(b *testing.B) {
 	b.RunParallel(func(pb *testing.PB) {
 		for requests := []counter.Request{requestOf(1, 1, limit)}; pb.Next(); {
 			id := caller.Add(1) % 100_000
-			requests[0].Group, requests[0].Charges[0].Key.Lo = uint16(id), id
-			n.Charge(epoch, requests)
+			requests[0].Group, requests[0].Charges[0].Group, requests[0].Charges[0].Key.Lo = uint16(id), uint16(id), id
+			n.Charge(time.Now().UnixMicro(), requests)
 		}
 	})
 	must(b, n.Sync(context.Background()))
-	s.kill()
-	b.ReportMetric(float64(s.process.ProcessState.UserTime()+s.process.ProcessState.SystemTime())/float64(b.N), "redis-ns/op")
+	s.Kill()
+	b.ReportMetric(float64(s.Process.ProcessState.UserTime()+s.Process.ProcessState.SystemTime())/float64(b.N), "redis-ns/op")
 }

@@ -4,7 +4,6 @@ import (
 	"hash/maphash"
 	"maps"
 	"sync"
-	"sync/atomic"
 
 	"github.com/limiterd/limiterd/engine/counter"
 	"github.com/limiterd/limiterd/engine/limit"
@@ -13,17 +12,15 @@ import (
 const (
 	denialShards    = 64
 	denialsPerShard = 4096
-	// A denial of cost 1 is exact until its wait is over, since nobody can spend meanwhile. One of a higher cost
-	// stays a denial as long, but what remains may change, so it is asked again sooner.
-	denialLife       = 60 * limit.Second
-	costlyDenialLife = limit.Second / 2
+	// denialLife is short enough that a refund or a reset at another node shows within a second.
+	denialLife = limit.Second / 2
 )
 
-// denials remembers what Redis has denied, so that the caller's further tries need no round trip.
+// denials remembers what Redis has denied, so that the caller's further tries need no round trip. It keeps only
+// denials of a cost of 1: nobody can spend until their wait is over, so their numbers stay exact.
 type denials struct {
-	seed    maphash.Seed
-	cleared atomic.Int64 // denials up to this time are void
-	shards  [denialShards]denialShard
+	seed   maphash.Seed
+	shards [denialShards]denialShard
 }
 
 type denialShard struct {
@@ -32,57 +29,100 @@ type denialShard struct {
 }
 
 type denial struct {
-	limit           *counter.Limit // an edit makes another, and so voids the denial
-	cost, at        int64
-	remaining, wait int64
+	limit *counter.Limit // an edit makes another, and so voids the denial
+	at    int64
+	limit.Outcome
 }
 
-func (d denial) over(now int64) bool {
-	life := int64(denialLife)
-	if d.cost > 1 {
-		life = costlyDenialLife
-	}
-	return now-d.at >= min(d.wait, life)
-}
+func (d denial) over(now int64) bool { return now-d.at >= min(d.Wait, denialLife) }
 
 func (d *denials) lock(id stateID) *denialShard {
-	s := &d.shards[maphash.Comparable(d.seed, id.Key)%denialShards]
+	s := &d.shards[maphash.Comparable(d.seed, id.Key.Lo^id.Key.Hi)%denialShards]
 	s.mu.Lock()
 	return s
 }
 
-func (d *denials) remember(now, cost int64, c *counter.Charge) {
-	s := d.lock(stateOf(c))
+func (d *denials) remember(now int64, r *counter.Request, c *counter.Charge) {
+	if c.Limit.CostOf(r.Cost) != 1 || c.Limit.Kind == counter.Concurrency {
+		return
+	}
+	id := stateOf(c, r.Wall)
+	s := d.lock(id)
 	defer s.mu.Unlock()
 	if s.entries == nil {
 		s.entries = map[stateID]denial{}
 	}
 	if len(s.entries) < denialsPerShard {
-		s.entries[stateOf(c)] = denial{limit: c.Limit, cost: cost, at: now, remaining: c.Remaining, wait: c.Wait}
+		s.entries[id] = denial{limit: c.Limit, at: now, Outcome: c.Outcome}
 	}
 }
 
-// recall gives the outcome of a charge that is known to deny. Any other it passes as one that fits.
-func (d *denials) recall(now, cost int64, c *counter.Charge) limit.Outcome {
-	s := d.lock(stateOf(c))
-	known := s.entries[stateOf(c)]
+// recall sets the outcome of a charge that is known to deny, and says whether it is.
+func (d *denials) recall(now int64, r *counter.Request, c *counter.Charge) bool {
+	id := stateOf(c, r.Wall)
+	s := d.lock(id)
+	known := s.entries[id]
 	s.mu.Unlock()
-	if known.limit != c.Limit || known.cost != cost || known.at <= d.cleared.Load() || known.over(now) {
-		return limit.Outcome{Fits: true}
+	if known.limit != c.Limit || c.Limit.CostOf(r.Cost) != 1 || known.over(now) {
+		return false
 	}
-	if known.wait != limit.Never {
-		known.wait -= max(now-known.at, 0)
+	if c.Outcome = known.Outcome; c.Wait != limit.Never {
+		c.Wait -= max(now-known.at, 0)
 	}
-	return limit.Outcome{Remaining: known.remaining, Wait: known.wait}
+	return true
 }
 
-// sweep frees what is over in one shard.
-func (d *denials) sweep(now int64, turn int) {
-	s := &d.shards[turn%denialShards]
-	s.mu.Lock()
+func (d *denials) forget(id stateID) {
+	s := d.lock(id)
 	defer s.mu.Unlock()
-	maps.DeleteFunc(s.entries, func(_ stateID, known denial) bool { return known.over(now) })
-	if len(s.entries) == 0 {
-		s.entries = nil
+	delete(s.entries, id)
+}
+
+// sweep frees what is over in some shards.
+func (d *denials) sweep(now int64, turn int) {
+	const shardsPerTurn = 16
+	for i := range shardsPerTurn {
+		s := &d.shards[(turn*shardsPerTurn+i)%denialShards]
+		s.mu.Lock()
+		if maps.DeleteFunc(s.entries, func(_ stateID, known denial) bool { return known.over(now) }); len(s.entries) == 0 {
+			s.entries = nil
+		}
+		s.mu.Unlock()
 	}
+}
+
+// decideFromCache decides a request from what the node knows, if Redis could give no other answer: every limit that
+// may deny it is known to, or it meets none but a valve that is far from tripping. A limit that had room may have none
+// by now, and then its name, its wait or its site would be the answer.
+func (s *Counters) decideFromCache(now int64, r *counter.Request) bool {
+	charges, needsRedis, tripped := r.Charges, hasTicket(r), false
+	if hasValve(r) {
+		calm := s.valves.judge(now, r.Cost, &charges[0]) || r.Peek && len(charges) == 1
+		charges, needsRedis, tripped = charges[1:], needsRedis || !calm, charges[0].Wait > 0
+		if !calm && !tripped {
+			return false // this request may trip it, and so wake a limit
+		}
+	}
+	r.Allowed = true
+	for i := range charges {
+		switch c := &charges[i]; {
+		case c.Limit.WhileTripped && !tripped:
+			c.Outcome, c.Dormant = limit.Outcome{}, true
+		case r.Peek:
+			return false // it wants every limit's numbers
+		case c.Limit.Shadow || c.Limit.CountOnly:
+			c.Outcome, c.Dormant, needsRedis = limit.Outcome{Fits: true}, false, true
+		case s.denials.recall(now, r, c):
+			c.Dormant, r.Allowed = false, false
+		default:
+			return false
+		}
+	}
+	if r.Allowed && needsRedis {
+		return false
+	}
+	if hasValve(r) && !r.Peek {
+		s.valves.hold(r)
+	}
+	return true
 }

@@ -2,6 +2,7 @@ package redis
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -10,50 +11,136 @@ import (
 	"github.com/redis/rueidis"
 )
 
-// health says whether decisions go to Redis. It starts degraded.
-type health struct {
-	sharing atomic.Bool
-	changed func(cause error)
+// probeTimeout is how long a probe waits, however long decisions may.
+const probeTimeout = time.Second
 
-	mu    sync.Mutex // keeps the calls of changed in order
-	cause error
+var errNotConnected = errors.New("the node has not reached Redis yet")
+
+// health says whether decisions go to one server. It starts degraded.
+type health struct {
+	// server is the address of a shard of a Cluster, and otherwise empty.
+	server string
+	// probeGroup is a group that the server holds.
+	probeGroup uint16
+
+	sharing atomic.Bool
+	failure atomic.Pointer[failure]
+	probed  expectation // only probe touches it
 }
 
-func (h *health) degraded() bool { return !h.sharing.Load() }
-
-// set stops the sharing for a cause, and resumes it for nil.
-func (h *health) set(cause error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	was := h.sharing.Swap(cause == nil)
-	if was != (cause == nil) || !was && h.cause == nil {
-		h.changed(cause)
-	}
-	h.cause = cause
+type failure struct {
+	cause error
+	since time.Time
 }
 
 func (h *health) err() error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.cause
+	if h.sharing.Load() {
+		return nil
+	}
+	if f := h.failure.Load(); f != nil {
+		return f.cause
+	}
+	return errNotConnected
 }
 
-// probe checks that every server with limit state on it takes a write in time.
-func probe(ctx context.Context, client rueidis.Client, timeout time.Duration) error {
-	groups := 1
-	if client.Mode() == rueidis.ClientModeCluster {
-		groups = 16 * len(client.Nodes()) // enough to reach every shard
+// Err says why the node decides alone for some or all callers, and is nil while it shares for all.
+func (s *Counters) Err() error {
+	for _, p := range s.shards.Load().pipelines {
+		if err := p.err(); err != nil {
+			return err
+		}
 	}
-	commands := make(rueidis.Commands, groups)
-	for group := range commands {
-		commands[group] = client.B().Set().Key(stateID{}.key(uint16(group))).Value("").Px(time.Second).Build()
+	return nil
+}
+
+// setHealth stops the sharing through a server for a cause, and resumes it for nil.
+func (s *Counters) setHealth(p *pipeline, cause error) {
+	s.healthMu.Lock()
+	defer s.healthMu.Unlock()
+	if cause != nil {
+		next := failure{cause: cause, since: time.Now()}
+		if p.server != "" {
+			next.cause = fmt.Errorf("the shard at %s: %w", p.server, cause)
+		}
+		last := p.failure.Load()
+		continues := last != nil && !p.sharing.Load()
+		if continues {
+			next.since = last.since
+		}
+		p.failure.Store(&next)
+		if p.sharing.Store(false); !continues {
+			s.changed(next.cause)
+			s.sharing = false
+		}
+		return
 	}
-	start := time.Now()
-	if _, err := doAll(ctx, client, commands...); err != nil {
+	if p.sharing.Store(true); !s.sharing && s.Err() == nil {
+		s.changed(nil)
+		s.sharing = true
+	}
+}
+
+// watch probes every server once, and resumes the sharing through those that are back. Calls must not overlap.
+func (s *Counters) watch(ctx context.Context) error {
+	s.watches++
+	connected := false
+	err := s.link.Use(ctx, func(ctx context.Context, client rueidis.Client) error {
+		if err := s.findShards(ctx, client); err != nil {
+			return err
+		}
+		connected = true
+		var probes sync.WaitGroup
+		for _, p := range s.shards.Load().pipelines {
+			probes.Go(func() {
+				if err := s.probe(ctx, client, p); !errors.Is(err, context.Canceled) {
+					s.setHealth(p, err)
+				}
+			})
+		}
+		probes.Wait()
+		return s.Err()
+	})
+	// A client that cannot be replaced may still reach some shards, so only the servers that have failed are told.
+	for _, p := range s.shards.Load().pipelines {
+		if !connected && ctx.Err() == nil && p.err() != nil {
+			s.setHealth(p, err)
+		}
+	}
+	return err
+}
+
+// probe runs the script that decides, with a write and every command that it may need. To resume the sharing, the
+// server must also answer within a decision's timeout.
+func (s *Counters) probe(ctx context.Context, client rueidis.Client, p *pipeline) error {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	now, start, resumes := s.now(), time.Now(), p.err() != nil
+	e := newEncoder(now, 0, p.probeGroup, 1)
+	e.groupKey(p.probeGroup, probeName)
+	runs := make([]run, 1)
+	runs[0].keys, runs[0].args = e.finish(header{now: s.clock.scriptTime(now), probe: true})
+	send(ctx, client, runs)
+	if refusal, ok := rueidis.IsRedisErr(runs[0].err); ok && refusal.IsTryAgain() {
+		return p.err() // its slot is moving, which says nothing about the server
+	} else if runs[0].err != nil {
+		return runs[0].err
+	}
+	serverNow, epoch, err := (&answer{rest: runs[0].answer}).start()
+	took := time.Since(start)
+	if err != nil {
 		return err
 	}
-	if took := time.Since(start); took > timeout {
-		return fmt.Errorf("a write to Redis took %s, which is over %s", took.Round(time.Millisecond), timeout)
+	if p.probed.contradictedBy(epoch, serverNow-now-took.Microseconds()) {
+		s.epochs.losses.Add(1)
 	}
+	p.probed = expectation{epoch: epoch, ahead: serverNow - now}
+	if !resumes {
+		return p.err()
+	}
+	// A process that is starting is slow itself, and has connections to make.
+	if took > s.timeout && s.watches > 1 {
+		return fmt.Errorf("a write to Redis took %s, which is over %s", took.Round(time.Millisecond), s.timeout)
+	}
+	s.epochs.offerAll() // the node has decided alone, and a replica that took over may lack the last charges
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -13,34 +14,43 @@ import (
 )
 
 const (
-	// syncPeriod is how often a node hears from the others. Two of them and some work must fit in a second.
-	syncPeriod = 200 * time.Millisecond
+	// SyncPeriod is how often a node hears from the others. Two of them and some work must fit in a second.
+	SyncPeriod = 200 * time.Millisecond
+	// ControlPrefix starts the keys that are not limit state. They share a Cluster slot.
+	ControlPrefix = "limiterd:{nodes}:"
+	// ControlLifetime is how long those keys outlive their last use.
+	ControlLifetime = 30 * 24 * time.Hour
 	// controlTimeout bounds one exchange that no decision waits for.
 	controlTimeout = 3 * time.Second
 	// redialAfter is how long a client may keep failing before it is replaced.
 	redialAfter = time.Second
-	// controlPrefix starts the keys that are not limit state. They share a Cluster slot.
-	controlPrefix = "limiterd:{nodes}:"
-	// controlLifetime is how long those keys outlive their last use.
-	controlLifetime = 30 * 24 * time.Hour
 )
 
 // ErrCredentials reports that Redis answered, and would not let the node in.
-var ErrCredentials = errors.New("the password is missing or wrong: set LIMITERD_REDIS_PASSWORD, and LIMITERD_REDIS_SENTINEL_PASSWORD if Sentinels have another")
+var ErrCredentials = errors.New("the password is missing or wrong: set LIMITERD_REDIS_PASSWORD, " +
+	"and LIMITERD_REDIS_SENTINEL_PASSWORD and --redis-sentinel-user if Sentinels have their own")
 
-// link is a client that is made when Redis first answers, and made again when it keeps failing. That finds the
+// Link is a client that is made when Redis first answers, and made again when it keeps failing. That finds the
 // new primary after a failover, whether a Sentinel, a Cluster, a proxy or DNS points to it.
-type link struct {
+type Link struct {
 	address Address
 	client  atomic.Pointer[rueidis.Client]
-	failing time.Time // since when; only use touches it
+	failing time.Time // since when; only Use touches it
 }
 
-// use runs some work with a connected client. Calls must not overlap.
-func (l *link) use(ctx context.Context, work func(context.Context, rueidis.Client) error) error {
+// NewLink makes a link that has not connected yet. Close it after use.
+func NewLink(address Address) *Link { return &Link{address: address} }
+
+// Use runs one short exchange with a connected client. Calls must not overlap.
+func (l *Link) Use(ctx context.Context, work func(context.Context, rueidis.Client) error) error {
+	return l.UseFor(ctx, controlTimeout, work)
+}
+
+// UseFor is Use with a timeout of the caller's choosing.
+func (l *Link) UseFor(ctx context.Context, timeout time.Duration, work func(context.Context, rueidis.Client) error) error {
 	err := l.connect()
 	if err == nil {
-		ctx, cancel := context.WithTimeout(ctx, controlTimeout)
+		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		err = work(ctx, *l.client.Load())
 	}
@@ -53,35 +63,53 @@ func (l *link) use(ctx context.Context, work func(context.Context, rueidis.Clien
 	return err
 }
 
-func (l *link) connect() error {
+func (l *Link) connect() error {
 	if l.client.Load() != nil && (l.failing.IsZero() || time.Since(l.failing) < redialAfter) {
 		return nil
 	}
-	option := l.address.option
-	option.InitAddress = slices.Clone(option.InitAddress) // NewClient shuffles it
-	client, err := rueidis.NewClient(option)
+	client, err := l.address.Dial()
 	if err != nil {
-		if text := err.Error(); strings.Contains(text, "WRONGPASS") || strings.Contains(text, "NOAUTH") {
-			err = ErrCredentials
-		}
-		return fmt.Errorf("connect to Redis at %s: %w", l.address, err)
+		return err
 	}
 	if old := l.client.Swap(&client); old != nil {
-		go (*old).Close() // it waits for a server that may hang
+		time.AfterFunc(controlTimeout, (*old).Close) // decisions may still wait for it
 	}
 	l.failing = time.Time{}
 	return nil
 }
 
-func (l *link) close() {
+// Close ends the connection.
+func (l *Link) Close() {
 	if client := l.client.Load(); client != nil {
 		(*client).Close()
 	}
 }
 
-// every runs step each syncPeriod, and when woken, until the context ends or step fails.
-func every(ctx context.Context, wake <-chan struct{}, step func() error) error {
-	ticker := time.NewTicker(syncPeriod)
+// Dial connects. Sentinels have users of their own: unless one is named, it tries their default user and then Redis's.
+func (a Address) Dial() (rueidis.Client, error) {
+	option := a.option
+	option.InitAddress = slices.Clone(option.InitAddress) // NewClient shuffles it
+	client, err := rueidis.NewClient(option)
+	if refusesCredentials(err) && option.Sentinel.MasterSet != "" && option.Sentinel.Username == "" && option.Username != "" {
+		option.Sentinel.Username = option.Username
+		client, err = rueidis.NewClient(option)
+	}
+	if refusesCredentials(err) {
+		err = ErrCredentials
+	}
+	if err != nil {
+		return nil, fmt.Errorf("connect to Redis at %s: %w", a, err)
+	}
+	return client, nil
+}
+
+func refusesCredentials(err error) bool {
+	return err != nil && (strings.Contains(err.Error(), "WRONGPASS") || strings.Contains(err.Error(), "NOAUTH"))
+}
+
+// Every runs step once in each period, and when woken, until the context ends or step fails.
+func Every(ctx context.Context, period time.Duration, wake <-chan struct{}, step func() error) error {
+	ticker := time.NewTicker(period)
 	defer ticker.Stop()
 	for {
 		select {
@@ -96,16 +124,18 @@ func every(ctx context.Context, wake <-chan struct{}, step func() error) error {
 	}
 }
 
-// signal wakes whoever waits on a channel with room for one.
-func signal(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
+// Repeat runs step once in each period, and when woken, until the context ends. It reports how each run went.
+func Repeat(ctx context.Context, period time.Duration, wake <-chan struct{}, step func(context.Context) error, report func(error)) {
+	_ = Every(ctx, period, wake, func() error { // which never fails
+		if err := step(ctx); ctx.Err() == nil {
+			report(err)
+		}
+		return nil
+	})
 }
 
-// doAll sends commands in one round trip, and gives the first error. A missing value is none.
-func doAll(ctx context.Context, client rueidis.Client, commands ...rueidis.Completed) ([]rueidis.RedisResult, error) {
+// DoAll sends commands in one round trip, and gives the first error. A missing value is none.
+func DoAll(ctx context.Context, client rueidis.Client, commands ...rueidis.Completed) ([]rueidis.RedisResult, error) {
 	results := client.DoMulti(ctx, commands...)
 	for _, result := range results {
 		if err := result.Error(); err != nil && !rueidis.IsRedisNil(err) {
@@ -115,6 +145,16 @@ func doAll(ctx context.Context, client rueidis.Client, commands ...rueidis.Compl
 	return results, nil
 }
 
-func keep(client rueidis.Client, key string) rueidis.Completed {
-	return client.B().Pexpire().Key(key).Milliseconds(controlLifetime.Milliseconds()).Build()
+// WriteEvenIfFull is a command on one key that a Redis at its maxmemory still runs, and that renews the key's lifetime.
+// Redis refuses a script for lack of memory only at its first write, and PEXPIRE needs none. So a flood of callers
+// cannot cut the nodes off from each other. Use it only for data of a bounded size.
+func WriteEvenIfFull(client rueidis.Client, lifetime time.Duration, command, key string, args ...string) rueidis.Completed {
+	const script = `redis.call('PEXPIRE', KEYS[1], ARGV[1])
+local result = redis.call(ARGV[2], KEYS[1], unpack(ARGV, 3))
+redis.call('PEXPIRE', KEYS[1], ARGV[1])
+return result`
+	return client.B().Eval().Script(script).Numkeys(1).Key(key).Arg(Milliseconds(lifetime), command).Arg(args...).Build()
 }
+
+// Milliseconds writes a duration as Redis takes it.
+func Milliseconds(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }

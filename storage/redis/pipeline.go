@@ -2,77 +2,74 @@ package redis
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"time"
 
 	"github.com/redis/rueidis"
-
-	"github.com/limiterd/limiterd/engine/counter"
 )
 
 const (
-	// senders is how many round trips may be under way. Checks that arrive meanwhile share the next.
-	senders = 2
-	// requestsPerTrip is where a round trip stops taking more calls, so that a long queue is not taken for a slow Redis.
-	requestsPerTrip = 500
+	// operationsPerTrip is where a round trip stops taking more calls, so that a long queue is not taken for a slow Redis.
+	operationsPerTrip = 500
 	// timeoutSteps is how many ticks make up the timeout. A ticker drops those that a pause of this process
 	// makes it miss, so such a pause is not blamed on Redis.
 	timeoutSteps = 8
+	// triesPerTrip bounds the repeats of a run that the script refused.
+	triesPerTrip = 3
 )
 
-// call is some requests that one goroutine waits for.
+// call is some operations that one goroutine waits for.
 type call struct {
-	now      int64
-	requests []*counter.Request
-	queued   time.Time
-	done     chan struct{}
+	now        int64
+	operations []*operation
+	queued     time.Time
+	done       chan struct{}
 }
 
-// pipeline carries the requests of concurrent checks to Redis together, and decides locally those that Redis
-// does not answer in time. It never repeats a charge.
+// pipeline carries the operations of concurrent checks to one server together, one round trip at a time. It fails
+// those that the server does not answer in time, and never repeats one that the server may have done.
 type pipeline struct {
-	link    *link
-	clock   clock
-	timeout time.Duration
-	health  *health
-	local   counter.Counters
-	seen    observer
+	counters *Counters
+	cluster  bool
+	health
 
 	mu      sync.Mutex
 	queue   []*call
-	running int
+	running bool
 }
 
-// decide returns once the call's requests have their results.
-func (p *pipeline) decide(c *call) {
+// start queues a call. Its done gets a value once its operations have their results or errors.
+func (p *pipeline) start(c *call) {
 	c.queued = time.Now()
 	p.mu.Lock()
-	p.queue = append(p.queue, c)
-	if p.running < senders {
-		p.running++
+	defer p.mu.Unlock()
+	if p.queue = append(p.queue, c); !p.running {
+		p.running = true
 		go p.drain()
 	}
-	p.mu.Unlock()
-	<-c.done
 }
 
 // drain makes round trips until the queue is empty.
 func (p *pipeline) drain() {
 	var calls []*call
-	var requests []*counter.Request
+	var operations []*operation
 	for lastSteps := 0; ; {
+		// Checks that are ready to run join this round trip. It costs far more than a check does.
+		runtime.Gosched()
 		if calls = p.take(calls[:0]); len(calls) == 0 {
 			return
 		}
 		var now int64
-		requests = requests[:0]
+		operations = operations[:0]
 		for _, c := range calls {
-			now, requests = max(now, c.now), append(requests, c.requests...)
+			now, operations = max(now, c.now), append(operations, c.operations...)
 		}
 		// Time spent behind a slow round trip comes out of this one's.
-		spent := min(lastSteps, int(time.Since(calls[0].queued)*timeoutSteps/p.timeout)+1, timeoutSteps-1)
-		lastSteps = p.trip(now, requests, timeoutSteps-spent)
+		spent := min(lastSteps, int(time.Since(calls[0].queued)*timeoutSteps/p.counters.timeout)+1, timeoutSteps-1)
+		lastSteps = p.trip(now, calls[0].queued, operations, timeoutSteps-spent)
 		for _, c := range calls {
 			c.done <- struct{}{}
 		}
@@ -82,57 +79,71 @@ func (p *pipeline) drain() {
 func (p *pipeline) take(calls []*call) []*call {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for size := 0; len(calls) < len(p.queue) && size < requestsPerTrip; {
+	for size := 0; len(calls) < len(p.queue) && size < operationsPerTrip; {
 		next := p.queue[len(calls)]
-		calls, size = append(calls, next), size+len(next.requests)
+		calls, size = append(calls, next), size+len(next.operations)
 	}
 	p.queue = p.queue[:copy(p.queue, p.queue[len(calls):])]
-	if len(calls) == 0 {
-		p.running--
-	}
+	p.running = len(calls) > 0
 	return calls
 }
 
-// trip decides requests, waiting at most so many steps for Redis, and says how many passed.
-func (p *pipeline) trip(now int64, requests []*counter.Request, steps int) (passed int) {
-	if p.health.degraded() {
-		p.decideLocally(now, requests)
-		return 0
+// trip does operations, waiting at most so many steps for Redis, and says how many passed.
+func (p *pipeline) trip(now int64, queued time.Time, operations []*operation, steps int) (passed int) {
+	for try := 1; len(operations) > 0; try++ {
+		if err := p.err(); err != nil {
+			fail(operations, err)
+			break
+		}
+		runs := p.counters.plan(now, operations, p.cluster)
+		waited, answered := p.await(runs, steps-passed)
+		if passed += waited; !answered {
+			p.fail(fmt.Errorf("no answer from Redis within %s", p.counters.timeout), operations)
+			break
+		}
+		operations = nil
+		for i := range runs {
+			switch err := p.counters.decode(now, now+time.Since(queued).Microseconds(), &runs[i]); {
+			case errors.Is(err, errNotRun) && try < triesPerTrip:
+				operations = append(operations, runs[i].operations...)
+			case err != nil:
+				p.fail(err, runs[i].operations)
+			}
+		}
 	}
-	client := *p.link.client.Load()
-	runs := p.clock.plan(now, requests, client.Mode() == rueidis.ClientModeCluster)
+	return passed
+}
+
+func (p *pipeline) await(runs []run, steps int) (passed int, answered bool) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	sent := make(chan struct{})
 	go func() {
 		defer close(sent)
-		send(ctx, client, runs)
+		send(ctx, *p.counters.link.client.Load(), runs)
 	}()
-	ticker := time.NewTicker(p.timeout / timeoutSteps)
+	ticker := time.NewTicker(p.counters.timeout / timeoutSteps)
 	defer ticker.Stop()
 	for ; passed < steps; passed++ {
 		select {
 		case <-ticker.C:
 		case <-sent:
-			for i := range runs {
-				if err := runs[i].decode(now, p.seen); err != nil {
-					p.health.set(err)
-					p.decideLocally(now, runs[i].requests)
-				}
-			}
-			return passed
+			return passed, true
 		}
 	}
-	p.health.set(fmt.Errorf("no answer from Redis within %s", p.timeout))
-	p.decideLocally(now, requests)
-	return passed
+	return passed, false
 }
 
-func (p *pipeline) decideLocally(now int64, requests []*counter.Request) {
-	one := make([]counter.Request, 1)
-	for _, r := range requests {
-		one[0] = *r
-		p.local.Charge(now, one)
-		*r = one[0]
+// fail stops the sharing through this server, unless only one slot is busy, as it is while it moves to another.
+func (p *pipeline) fail(cause error, operations []*operation) {
+	if refusal, ok := rueidis.IsRedisErr(cause); !ok || !refusal.IsTryAgain() {
+		p.counters.setHealth(p, cause)
+	}
+	fail(operations, cause)
+}
+
+func fail(operations []*operation, cause error) {
+	for _, o := range operations {
+		o.err = cause
 	}
 }

@@ -1,19 +1,113 @@
 package redis
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"time"
+
 	"github.com/limiterd/limiterd/engine/counter"
 	"github.com/limiterd/limiterd/engine/limit"
 )
 
-// Settle implements counter.Counters, on the node's own table.
+// settlePatience is how long into a failure of Redis a settlement still waits for it to end. Most failures are one
+// slow answer, and are over at the next probe.
+const settlePatience = time.Second
+
+// Settle implements counter.Counters. A ticket is either in Redis or in the table of the node that gave it out, never
+// in both, so it counts once. One that is in Redis cannot be settled while Redis is away: that is an error, and the
+// settlement may be tried again.
 func (s *Counters) Settle(now int64, settlement *counter.Settlement) error {
-	return s.table.Settle(now, settlement)
+	shards, first := s.shards.Load(), &operation{settlement: settlement}
+	if settlement.Ticket.ID == (counter.TicketID{}) || s.settleOwnTicket(now, settlement) {
+		if settlement.Done = true; settlement.Renew {
+			return nil
+		}
+	} else if settlement.Renew {
+		first.action, first.condition = actionRenew, ifNotLapsed
+	} else if first.action, first.condition = actionEnd, ifRemembered; settlement.WallNow-settlement.Wall >= limit.TicketMemory {
+		first.condition = ifNotLapsed // only renewals have kept it this long
+	}
+
+	parts := splitSettlement(shards, first)
+	rest := parts
+	if first.condition != always {
+		// The ticket's own part decides whether the others happen.
+		if err := s.insist(now, parts[0]); err != nil {
+			s.freeSlotsLater(parts)
+			return fmt.Errorf("the ticket is kept in Redis, so try again when that is back: %w", err)
+		}
+		if settlement.Done, rest = parts[0].settlement.Done, parts[1:]; !settlement.Done {
+			return nil
+		}
+	}
+	shards.do(now, rest...)
+	for _, o := range rest {
+		if o.err != nil && !settlement.Renew {
+			alone := *o.settlement
+			alone.Ticket = counter.Ticket{}
+			_ = s.table.Settle(now, &alone) // which never fails
+			s.freeSlotsLater([]*operation{o})
+		}
+	}
+	for _, o := range parts {
+		if o.settlement != settlement {
+			gather(settlement.Charges, o.settlement.Charges, o.settlement.Group)
+		}
+	}
+	settlement.Done = true
+	s.recordChanges(first)
+	return nil
 }
 
-// KeepBuckets implements counter.Counters, on the node's own table.
-func (s *Counters) KeepBuckets(now int64, slowest limit.Rate) { s.table.KeepBuckets(now, slowest) }
+// splitSettlement gives one part for each slot of a Cluster, the ticket's first.
+func splitSettlement(shards *shardMap, whole *operation) (parts []*operation) {
+	if !shards.spans(whole.settlement.Group, whole.settlement.Charges) {
+		return []*operation{whole}
+	}
+	groups, charges := byGroup(whole.settlement.Group, whole.settlement.Charges)
+	for i, group := range groups {
+		part, settlement := *whole, *whole.settlement
+		if settlement.Group, settlement.Charges, part.settlement = group, charges[i], &settlement; i > 0 {
+			part.condition = always
+		}
+		if i > 0 && !hasSlots(charges[i]) {
+			part.action = actionChange // only a part with slots was given the ticket
+		}
+		parts = append(parts, &part)
+	}
+	return parts
+}
 
-// TicketKey implements counter.Counters, with the node's own key.
-func (s *Counters) TicketKey(issuer uint32) (counter.TicketKey, error) {
-	return s.table.TicketKey(issuer)
+// insist does an operation on a ticket, and outlasts a short failure. Each try has the same attempt, as has a later
+// call for a ticket that got no answer, so Redis can tell a repeat of this settlement from another one.
+func (s *Counters) insist(now int64, o *operation) error {
+	id, started := o.settlement.Ticket.ID, time.Now()
+	if o.attempt = rand.Uint64(); o.action == actionEnd {
+		o.attempt = s.tickets.takeAttempt(id, o.attempt)
+	}
+	for ; ; time.Sleep(SyncPeriod / 4) {
+		o.err = nil
+		shards := s.shards.Load()
+		if shards.do(now+time.Since(started).Microseconds()*int64(bit(!s.clock.passed)), o); o.err == nil {
+			return nil
+		}
+		failing := shards.of(o.group()).failure.Load()
+		if time.Since(started) > settlePatience || shards.of(o.group()).err() != nil && (failing == nil || time.Since(failing.since) > settlePatience) {
+			if o.action == actionEnd {
+				s.tickets.keepAttempt(id, o.attempt)
+			}
+			return o.err
+		}
+	}
+}
+
+// recordChanges tells the primary of changes to quotas, and the other nodes of refunds.
+func (s *Counters) recordChanges(o *operation) {
+	for i := range o.settlement.Charges {
+		c := &o.settlement.Charges[i]
+		change := o.change(c)
+		if s.quotaUse.add(c, o.settlement.Wall, change); change < 0 {
+			s.announcements.addRefund(sharedStateOf(c, o.settlement.Wall))
+		}
+	}
 }

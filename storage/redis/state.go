@@ -1,60 +1,14 @@
 package redis
 
 import (
-	"crypto/sha256"
-	"encoding/base64"
 	"encoding/binary"
-	"encoding/hex"
 	"math"
 
 	"github.com/limiterd/limiterd/engine/counter"
 	"github.com/limiterd/limiterd/engine/limit"
 )
 
-// stateID names one limit's state for one caller.
-type stateID struct {
-	Key   counter.Key
-	State uint64
-}
-
-func stateOf(c *counter.Charge) stateID { return stateID{c.Key, c.Limit.State} }
-
-// keySize is the length of every key of limit state.
-const keySize = len("limiterd:{0000}:") + 20
-
-// appendKey writes the state's key in Redis. The group is the hash tag, so a request's keys share a Cluster slot.
-func (id stateID) appendKey(dst []byte, group uint16) []byte {
-	var raw [26]byte
-	binary.BigEndian.PutUint16(raw[:], group)
-	dst = append(hex.AppendEncode(append(dst, "limiterd:{"...), raw[:2]), "}:"...)
-	binary.BigEndian.PutUint16(raw[:], id.Key.Tag)
-	binary.BigEndian.PutUint64(raw[2:], id.Key.Hi)
-	binary.BigEndian.PutUint64(raw[10:], id.Key.Lo)
-	binary.BigEndian.PutUint64(raw[18:], id.State)
-	sum := sha256.Sum256(raw[:])
-	return base64.RawURLEncoding.AppendEncode(dst, sum[:15])
-}
-
-func (id stateID) key(group uint16) string { return string(id.appendKey(nil, group)) }
-
-// lifetime is how long, in milliseconds, state may take to become fresh again after it was written.
-func lifetime(l *counter.Limit) int64 {
-	switch l.Kind {
-	case counter.Window:
-		return l.Window.Seconds*1000*limit.MaxHits/(limit.MaxHits-1) + 1
-	case counter.Bucket:
-		seconds := int64(limit.MaxWindowSeconds)
-		if rate := l.Bucket.Rate; rate.Tokens > 0 {
-			seconds = min(seconds, l.Bucket.Burst*int64(rate.Seconds)/int64(rate.Tokens)+1)
-		}
-		if l.Pinned {
-			seconds += 3600 // a customer's tier may be slowed meanwhile
-		}
-		return seconds * 1000
-	default:
-		return limit.ValveHold / 1000
-	}
-}
+// This file reads and writes the states that algorithms.lua describes.
 
 // The first byte of what the script says about a charge.
 const (
@@ -85,7 +39,7 @@ func (a *answer) uint32() uint32 { return uint32(a.uint(4)) }
 
 func (a *answer) number() int64 {
 	number := math.Float64frombits(a.uint(8))
-	a.malformed = a.malformed || !(number >= 0 && number < 1<<53)
+	a.malformed = a.malformed || !(number >= 0 && number <= limit.MaxTotal)
 	return int64(number)
 }
 
@@ -96,28 +50,70 @@ func (a *answer) rate() limit.Rate {
 }
 
 // entry reads the state that a charge met at now. Its hits are good until the next call.
-func (a *answer) entry(l *counter.Limit, now int64) (e counter.Entry, dormant bool) {
-	e = counter.Entry{Now: now, Hits: a.hits[:0]}
+func (a *answer) entry(l *counter.Limit, now int64, e *counter.Entry) (dormant bool) {
+	*e = counter.Entry{Now: now, Hits: a.hits[:0]}
 	if mark := a.uint(1); mark == markDormant || mark == markFresh {
-		return e, mark == markDormant
+		return mark == markDormant
 	}
 	at := a.number()
 	e.Now = max(now, at)
 	switch l.Kind {
 	case counter.Window:
-		a.uint32() // the sum of the hits
-		label, count, older := uint8(a.uint(1)), a.uint32(), a.uint(1)
-		newest := uint32(l.Window.Tick(at))
-		for lastAge := uint8(limit.MaxHits); older > 0 && !a.malformed; older-- {
-			age := label - uint8(a.uint(1))
-			a.malformed, lastAge = a.malformed || age == 0 || age >= lastAge, age
-			e.Hits = append(e.Hits, limit.Hit{Tick: newest - uint32(age), Count: a.uint32()})
-		}
-		e.Hits = append(e.Hits, limit.Hit{Tick: newest, Count: count})
+		a.window(e, uint32(l.Window.Tick(at)))
 	case counter.Bucket:
 		e.Bucket = limit.BucketState{At: at, Carry: uint64(a.number()), Used: a.uint32(), Burst: a.uint32(), Rate: a.rate()}
 	case counter.Valve:
 		e.Valve = limit.ValveState{At: at, Drained: uint64(a.number()), Until: at + a.number(), Threshold: a.rate()}
+	case counter.Quota:
+		e.Total = a.number()
+	case counter.Concurrency:
+		e.Held = a.number()
 	}
-	return e, false
+	return false
+}
+
+// window leaves out the hits of no count, which refunds and offers make.
+func (a *answer) window(e *counter.Entry, newest uint32) {
+	add := func(tick, count uint32) {
+		if count > 0 {
+			e.Hits = append(e.Hits, limit.Hit{Tick: tick, Count: count})
+		}
+	}
+	a.uint32() // the sum of the hits
+	label, count, older := uint8(a.uint(1)), a.uint32(), a.uint(1)
+	for lastAge := uint8(limit.MaxHits); older > 0 && !a.malformed; older-- {
+		age := label - uint8(a.uint(1))
+		a.malformed, lastAge = a.malformed || age == 0 || age >= lastAge, age
+		add(newest-uint32(age), a.uint32())
+	}
+	add(newest, count)
+}
+
+// appendState writes the node's own state of a window, a bucket or a quota as of the entry's time. It leaves out the
+// first byte and that time, which the script supplies by its own clock.
+func appendState(dst []byte, l *counter.Limit, e *counter.Entry) []byte {
+	switch l.Kind {
+	case counter.Window:
+		tick := l.Window.Tick(e.Now)
+		older, used := limit.Forget(e.Hits, limit.Sum(e.Hits), tick)
+		var newest uint32
+		if last := len(older) - 1; last >= 0 && older[last].Tick == uint32(tick) {
+			older, newest = older[:last], older[last].Count
+		}
+		dst = append(binary.LittleEndian.AppendUint32(dst, uint32(used)), byte(tick))
+		dst = append(binary.LittleEndian.AppendUint32(dst, newest), byte(len(older)))
+		for _, hit := range older {
+			dst = binary.LittleEndian.AppendUint32(append(dst, byte(hit.Tick)), hit.Count)
+		}
+		return dst
+	case counter.Bucket:
+		l.Bucket.Advance(&e.Bucket, e.Now)
+		dst = appendNumber(dst, int64(e.Bucket.Carry))
+		for _, number := range []uint32{e.Bucket.Used, e.Bucket.Burst, e.Bucket.Rate.Tokens, e.Bucket.Rate.Seconds} {
+			dst = binary.LittleEndian.AppendUint32(dst, number)
+		}
+		return dst
+	default:
+		return appendNumber(dst, e.Total)
+	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/limiterd/limiterd/engine/counter"
 	"github.com/limiterd/limiterd/engine/limit"
+	"github.com/limiterd/limiterd/storage/redis/redistest"
 )
 
 const (
@@ -21,13 +22,23 @@ const (
 type scriptOnly struct{ *Counters }
 
 func (s scriptOnly) Charge(now int64, requests []counter.Request) {
-	c := &call{now: now, done: make(chan struct{}, 1)}
+	var operations []*operation
 	for i := range requests {
-		c.requests = append(c.requests, &requests[i])
+		operations = append(operations, &operation{request: &requests[i]})
 	}
-	if s.pipeline.decide(c); s.Err() != nil {
-		panic(s.Err()) // the table has answered in its place
+	if s.shards.Load().do(now, operations...); s.Err() != nil {
+		panic(s.Err())
 	}
+}
+
+// empty gives a node, and the servers that it uses, a fresh start.
+func (n *node) empty(servers ...*redistest.Server) {
+	for _, s := range servers {
+		s.Do("FLUSHALL")
+	}
+	n.table = counter.NewTable(10_000, counter.NewSeed())
+	n.epochs.unshared = counter.NewUnshared(n.table)
+	n.epochs.offerAll()
 }
 
 // overEachStore runs a test on each kind of counters. fresh empties them.
@@ -44,7 +55,7 @@ func overEachServer(t *testing.T, test func(t *testing.T, fresh func() counter.C
 			s := startServer(t, program)
 			n := s.newNode()
 			test(t, func() counter.Counters {
-				s.do("FLUSHALL")
+				n.empty(s.Server)
 				return scriptOnly{n.Counters}
 			})
 		})

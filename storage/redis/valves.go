@@ -13,7 +13,7 @@ import (
 )
 
 // trippedKey is a set of the valves that every node should look at. It is only a hint: their own keys decide.
-const trippedKey = controlPrefix + "tripped"
+const trippedKey = ControlPrefix + "tripped"
 
 const (
 	// unreportedShare is the part of a valve's depth that one node may pass before Redis has heard of it.
@@ -28,7 +28,7 @@ func depthOf(l *counter.Limit) int64 {
 }
 
 // valves lets a node pass the traffic of customers that are well below their valves without asking Redis,
-// and report it in one sum each syncPeriod.
+// and report it in one sum each SyncPeriod.
 type valves struct {
 	mu    sync.Mutex
 	known map[stateID]*valve // those that have traffic, or are tripped
@@ -37,29 +37,15 @@ type valves struct {
 type valve struct {
 	group            uint16
 	limit            *counter.Limit
-	pressure         limit.ValveState // Redis's last word, by this node's clock
+	state            limit.ValveState // Redis's last word, by this node's clock
 	unsent, underWay int64
 }
 
-// sharedState is how one node tells the others of a piece of state.
-type sharedState struct {
-	stateID
-	Group  uint16
-	Kind   counter.Kind
-	Pinned bool
-}
-
-// charge has a limit that is good for a peek or a reset.
-func (s sharedState) charge() counter.Charge {
-	valve := limit.Valve{Threshold: limit.RateOf(1)}
-	return counter.Charge{Key: s.Key, Limit: &counter.Limit{State: s.State, Kind: s.Kind, Pinned: s.Pinned, Valve: valve}}
-}
-
 func (vs *valves) of(group uint16, c *counter.Charge) *valve {
-	v := vs.known[stateOf(c)]
+	v := vs.known[stateOf(c, 0)]
 	if v == nil {
 		v = &valve{group: group}
-		vs.known[stateOf(c)] = v
+		vs.known[stateOf(c, 0)] = v
 	}
 	v.limit = c.Limit
 	return v
@@ -69,12 +55,12 @@ func (vs *valves) of(group uint16, c *counter.Charge) *valve {
 func (vs *valves) judge(now, cost int64, c *counter.Charge) (calm bool) {
 	var v valve
 	vs.mu.Lock()
-	if known := vs.known[stateOf(c)]; known != nil {
+	if known := vs.known[stateOf(c, 0)]; known != nil {
 		v = *known
 	}
 	vs.mu.Unlock()
 	unreported, depth := v.unsent+v.underWay+cost, depthOf(c.Limit)
-	c.Outcome, c.Dormant = c.Limit.Valve.Offer(&v.pressure, unreported, false, now), false
+	c.Outcome, c.Dormant = c.Limit.Valve.Offer(&v.state, unreported, false, now), false
 	return c.Wait == 0 && unreported <= max(depth/unreportedShare, 1) && (c.Remaining-unreported)*2 >= depth
 }
 
@@ -99,7 +85,7 @@ func (vs *valves) depart(requests []*counter.Request, r *counter.Request) []*cou
 
 // report is a request for the unsent sum, or else a peek.
 func (v *valve) report(key counter.Key) *counter.Request {
-	r := &counter.Request{Charges: []counter.Charge{{Key: key, Limit: v.limit}}, Cost: max(v.unsent, 1), Group: v.group, Peek: v.unsent == 0}
+	r := &counter.Request{Charges: []counter.Charge{{Key: key, Limit: v.limit, Group: v.group}}, Cost: max(v.unsent, 1), Group: v.group, Peek: v.unsent == 0}
 	v.unsent, v.underWay = 0, v.underWay+v.unsent
 	return r
 }
@@ -108,21 +94,23 @@ func (vs *valves) arrive(requests []*counter.Request) {
 	for _, r := range requests {
 		if hasValve(r) && !r.Peek {
 			vs.mu.Lock()
-			vs.known[stateOf(&r.Charges[0])].underWay -= r.Cost
+			vs.known[stateOf(&r.Charges[0], 0)].underWay -= r.Cost
 			vs.mu.Unlock()
 		}
 	}
 }
 
-func hasValve(r *counter.Request) bool { return r.Charges[0].Limit.Kind == counter.Valve }
+func hasValve(r *counter.Request) bool {
+	return len(r.Charges) > 0 && r.Charges[0].Limit.Kind == counter.Valve
+}
 
 func (vs *valves) learn(now int64, c *counter.Charge, e *counter.Entry) {
 	vs.mu.Lock()
 	defer vs.mu.Unlock()
-	if v := vs.known[stateOf(c)]; v != nil {
-		v.pressure = e.Valve
-		v.pressure.At += now - e.Now
-		v.pressure.Until += now - e.Now
+	if v := vs.known[stateOf(c, 0)]; v != nil {
+		v.state = e.Valve
+		v.state.At += now - e.Now
+		v.state.Until += now - e.Now
 	}
 }
 
@@ -130,31 +118,31 @@ func (vs *valves) forget(id stateID) {
 	vs.mu.Lock()
 	defer vs.mu.Unlock()
 	if v := vs.known[id]; v != nil {
-		v.pressure, v.unsent = limit.ValveState{}, 0
+		v.state, v.unsent = limit.ValveState{}, 0
 	}
 }
 
 // sync reports the unsent sums, looks at each valve that any node holds to be tripped, and corrects their set.
 func (vs *valves) sync(ctx context.Context, client rueidis.Client, now int64, turn int, decide func([]*counter.Request)) error {
-	members, err := client.Do(ctx, client.B().Smembers().Key(trippedKey).Build()).AsStrSlice()
-	if err != nil {
-		return err
-	}
+	// The sums are reported even if the set cannot be read, since it may be on another shard.
+	members, readErr := client.Do(ctx, client.B().Smembers().Key(trippedKey).Build()).AsStrSlice()
 	requests, listed := vs.due(now, turn, members)
 	var commands rueidis.Commands
-	for some := range slices.Chunk(requests, requestsPerTrip) {
+	for some := range slices.Chunk(requests, operationsPerTrip) {
 		decide(some)
 		for _, r := range some {
 			c := &r.Charges[0]
-			if member, isListed := listed[stateOf(c)]; isListed && c.Wait == 0 {
+			if member, isListed := listed[stateOf(c, 0)]; isListed && c.Wait == 0 {
 				commands = append(commands, client.B().Srem().Key(trippedKey).Member(member).Build())
 			} else if !isListed && c.Wait > 0 {
-				state := sharedState{stateID: stateOf(c), Group: r.Group, Kind: counter.Valve, Pinned: true}
-				commands = append(commands, client.B().Sadd().Key(trippedKey).Member(rueidis.JSON(state)).Build(), keep(client, trippedKey))
+				commands = append(commands, WriteEvenIfFull(client, ControlLifetime, "SADD", trippedKey, rueidis.JSON(sharedStateOf(c, 0))))
 			}
 		}
 	}
-	_, err = doAll(ctx, client, commands...)
+	if readErr != nil || len(commands) == 0 {
+		return readErr
+	}
+	_, err := DoAll(ctx, client, commands...)
 	return err
 }
 
@@ -163,7 +151,7 @@ func (vs *valves) due(now int64, turn int, members []string) (requests []*counte
 	var states []sharedState
 	for _, member := range members {
 		var state sharedState
-		if json.Unmarshal([]byte(member), &state) == nil {
+		if json.Unmarshal([]byte(member), &state) == nil && state.Kind == counter.Valve {
 			listed[state.stateID], states = member, append(states, state)
 		}
 	}
@@ -176,9 +164,9 @@ func (vs *valves) due(now int64, turn int, members []string) (requests []*counte
 	}
 	for id, v := range vs.known {
 		reports := v.unsent > 0 && (turn%trickleTurns == 0 || v.unsent*trickleShare >= depthOf(v.limit))
-		if reports || v.pressure.Until > now || listed[id] != "" {
+		if reports || v.state.Until > now || listed[id] != "" {
 			requests = append(requests, v.report(id.Key))
-		} else if v.unsent+v.underWay == 0 && v.pressure.Idle(now) {
+		} else if v.unsent+v.underWay == 0 && v.state.Idle(now) {
 			delete(vs.known, id)
 		}
 	}

@@ -34,10 +34,10 @@ func serveAdmin(h *host, n *node, firstCheck string) error {
 	if err != nil {
 		return err
 	}
-	traffic := admin.NewTraffic(now(), n.cluster.totals)
+	traffic := admin.NewTraffic(now(), n.cluster.registry.Totals)
 	server := admin.New(admin.Config{
 		Policy: h.policies, Limits: n.engine, Database: h.db, Ledger: n.usage.ledger, Traffic: traffic,
-		Primary: n.cluster.primaryLocator(), Nodes: n.cluster.nodes.list, Ready: n.cluster.wantsTraffic,
+		Primary: n.cluster.primaryLocator(), Nodes: n.cluster.listNodes, Ready: n.cluster.wantsTraffic,
 		Page: n.page, App: web.Handler(), FirstCheck: firstCheck,
 		Token: staff.adminToken, Accounts: staff.accounts, APITokens: staff.apiTokens, OIDC: staff.oidc,
 		Version: release.Version(), Demo: h.options.Demo != nil, Now: now, Log: h.log,

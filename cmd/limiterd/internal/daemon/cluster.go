@@ -16,35 +16,36 @@ import (
 	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/gateway/answer"
 	"github.com/limiterd/limiterd/storage"
+	"github.com/limiterd/limiterd/storage/cluster"
 	"github.com/limiterd/limiterd/storage/redis"
 )
 
 // ClusterOptions is the flags for running several nodes.
 type ClusterOptions struct {
-	Redis        string        `placeholder:"URL" help:"Share limits with other nodes through Redis or Valkey: redis://HOST:PORT, or rediss:// for TLS. The password is LIMITERD_REDIS_PASSWORD."`
-	Follower     bool          `help:"Take the policy from the primary on the same Redis, and send it this node's usage."`
-	RedisTimeout time.Duration `default:"40ms" placeholder:"TIME" help:"How long a decision waits for Redis before the node decides alone."`
-	RedisCA      string        `name:"redis-ca" placeholder:"FILE" help:"The PEM certificate of the authority that signed Redis's, if the system does not trust it."`
-	RedisCert    string        `placeholder:"FILE" help:"A PEM certificate to show to Redis."`
-	RedisKey     string        `placeholder:"FILE" help:"The PEM private key of --redis-cert."`
-	NodeName     string        `placeholder:"NAME" help:"This node's name in the list of nodes. The default is the host's."`
-	AdvertiseURL string        `name:"advertise-url" placeholder:"URL" help:"Where people reach this node's admin app, if not at --admin-listen. Followers send them to the primary's."`
-	TakeOver     bool          `help:"Become the primary of a Redis whose last primary had another database. Followers then take this node's policy."`
+	Redis             string        `placeholder:"URL" help:"Share limits with other nodes through Redis or Valkey: redis://HOST:PORT, or rediss:// for TLS. The password is LIMITERD_REDIS_PASSWORD."`
+	Follower          bool          `help:"Take the policy from the primary on the same Redis, and send it this node's usage."`
+	RedisTimeout      time.Duration `default:"40ms" placeholder:"TIME" help:"How long a decision waits for Redis before the node decides alone."`
+	RedisSentinelUser string        `placeholder:"NAME" help:"The user for Sentinels, if it is neither their default user nor the one in --redis."`
+	RedisCA           string        `name:"redis-ca" placeholder:"FILE" help:"The PEM certificate of the authority that signed Redis's, if the system does not trust it."`
+	RedisCert         string        `placeholder:"FILE" help:"A PEM certificate to show to Redis."`
+	RedisKey          string        `placeholder:"FILE" help:"The PEM private key of --redis-cert."`
+	NodeName          string        `placeholder:"NAME" help:"This node's name in the list of nodes. The default is the host's."`
+	AdvertiseURL      string        `name:"advertise-url" placeholder:"URL" help:"Where people reach this node's admin app, if not at --admin-listen. Followers send them to the primary's."`
+	TakeOver          bool          `help:"Become the primary of a Redis whose last primary had another database. Followers then take this node's policy."`
 }
 
 // clusterNode is this node's place among the others. Without --redis it is a primary with no followers.
 type clusterNode struct {
 	*host
-	limits   *limitState
-	adminURL string
-	nodes    *nodeList
+	self     cluster.Node
+	registry *cluster.NodeRegistry
 	// counters is what decisions are charged to.
 	counters counter.Counters
 
 	// These are set with --redis, and the last three only on a follower.
 	redis     redis.Address
 	shared    *redis.Counters
-	follower  *redis.Follower
+	follower  *cluster.Follower
 	spool     *storage.Spool
 	usageSink usage.Sink
 }
@@ -53,17 +54,18 @@ func joinCluster(h *host, limits *limitState, adminURL string) (c *clusterNode, 
 	if err := h.options.checkCluster(); err != nil {
 		return nil, err
 	}
-	c = &clusterNode{host: h, limits: limits, adminURL: adminURL, counters: limits.kept}
-	if c.nodes, err = c.newNodeList(); err != nil || h.options.Redis == "" {
+	c = &clusterNode{host: h, counters: limits.kept}
+	c.registry = cluster.NewNodeRegistry(cluster.RegistryConfig{Self: c.status, Totals: h.metrics.Totals, Now: now})
+	if c.self, err = describeSelf(h, adminURL); err != nil || h.options.Redis == "" {
 		return c, err
 	}
 	if c.redis, err = c.redisAddress(); err != nil {
 		return nil, err
 	}
-	if err := c.shareCounters(); err != nil {
+	if err := c.shareCounters(limits); err != nil {
 		return nil, err
 	}
-	h.addJob(c.nodes.run)
+	h.addJob(func(ctx context.Context) error { return c.registry.Run(ctx, c.redis) })
 	if h.options.Follower {
 		return c, c.follow()
 	}
@@ -76,7 +78,7 @@ func (c *clusterNode) primaryLocator() func() string {
 		return nil
 	}
 	return func() string {
-		return cmp.Or(c.follower.Edition().PrimaryURL, "the node on this Redis that runs without --follower")
+		return cmp.Or(c.follower.PrimaryURL(), "the node on this Redis that runs without --follower")
 	}
 }
 
@@ -96,7 +98,7 @@ func (o ClusterOptions) checkCluster() error {
 }
 
 func (c *clusterNode) redisAddress() (address redis.Address, err error) {
-	access := redis.Access{URL: c.options.Redis, CAFile: c.options.RedisCA, CertFile: c.options.RedisCert, KeyFile: c.options.RedisKey}
+	access := redis.Access{URL: c.options.Redis, SentinelUser: c.options.RedisSentinelUser, CAFile: c.options.RedisCA, CertFile: c.options.RedisCert, KeyFile: c.options.RedisKey}
 	if access.Password, err = secret("LIMITERD_REDIS_PASSWORD"); err != nil {
 		return address, err
 	}
@@ -113,10 +115,10 @@ func (c *clusterNode) redisAddress() (address redis.Address, err error) {
 	return address, nil
 }
 
-func (c *clusterNode) shareCounters() error {
+func (c *clusterNode) shareCounters(limits *limitState) error {
 	c.shared = redis.NewCounters(redis.CountersConfig{
-		Address: c.redis, Timeout: c.options.RedisTimeout, Table: c.limits.table, Changed: c.logSharing,
-		Now: func() int64 { return c.limits.clock.Micros(now()) },
+		Address: c.redis, Timeout: c.options.RedisTimeout, Table: limits.table, Changed: c.logSharing, Primary: !c.options.Follower,
+		Now: func() int64 { return limits.clock.Micros(now()) },
 	})
 	// A Redis that is away must not stop the start. One that refuses the password would never get better.
 	if err := c.shared.Sync(context.Background()); errors.Is(err, redis.ErrCredentials) {

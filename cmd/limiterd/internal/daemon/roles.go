@@ -6,11 +6,14 @@ import (
 
 	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/storage"
-	"github.com/limiterd/limiterd/storage/redis"
+	"github.com/limiterd/limiterd/storage/cluster"
 )
 
+// spoolLimit bounds the usage that waits on a follower's disk. Past it, usage adds up in memory until there is room.
+const spoolLimit = 1 << 30
+
 // lead makes this node the primary, or refuses to start if Redis has another.
-func (c *clusterNode) lead(ledger *usage.Ledger) error {
+func (c *clusterNode) lead(sink usage.Sink) error {
 	if c.shared == nil || c.follower != nil {
 		return nil
 	}
@@ -18,48 +21,46 @@ func (c *clusterNode) lead(ledger *usage.Ledger) error {
 	if err != nil {
 		return err
 	}
-	config := redis.PrimaryConfig{Address: c.redis, Node: c.nodes.id, Installation: installation, Policies: c.policies}
+	config := cluster.PrimaryConfig{Address: c.redis, Node: c.self.ID, Installation: installation, AdminURL: c.self.AdminURL, Policies: c.policies}
 	if c.options.TakeOver {
 		config.TakeOver = func(installation string) error {
 			c.log.Warn().Msg("taking over from a primary with another database: its followers get this node's policy")
 			return c.db.SetInstallation(installation)
 		}
 	}
-	primary := redis.NewPrimary(config)
-	if err := primary.Claim(context.Background(), c.advertisedURL()); errors.Is(err, redis.ErrSecondPrimary) {
+	primary := cluster.NewPrimary(config)
+	if err := primary.Claim(context.Background()); errors.Is(err, cluster.ErrSecondPrimary) {
 		return err
 	}
-	c.addReportingJob("policy_publish", primary.Run)
-	c.addReportingJob("usage_collect", func(ctx context.Context, report func(error)) error {
-		return primary.Collect(ctx, func(encoded [][]byte) error { return commitBatches(ledger, encoded) }, report)
-	})
-	return nil
-}
+	reportLease := c.reportJob("lease")
+	c.addReportingJob("policy_publish", func(ctx context.Context, report func(error)) error { return primary.Run(ctx, reportLease, report) })
 
-// commitBatches stops at a batch that it cannot read, which the follower then keeps: a newer version may read it.
-func commitBatches(ledger *usage.Ledger, encoded [][]byte) error {
-	for _, data := range encoded {
+	quotas := cluster.NewQuotaKeeper(c.db, c.shared, now)
+	c.addReportingJob("quota_restore", quotas.Run)
+	c.reportQuotaUse(quotas.Commit)
+	commit := quotas.Or(func(data []byte) error {
 		batch, err := usage.DecodeBatch(data)
-		if err == nil {
-			err = ledger.Commit(batch)
-		}
 		if err != nil {
 			return err
 		}
-	}
+		return sink.Commit(batch)
+	})
+	c.addReportingJob("usage_collect", func(ctx context.Context, report func(error)) error { return primary.Collect(ctx, commit, report) })
 	return nil
+}
+
+func (c *clusterNode) reportQuotaUse(commit func([]byte) error) {
+	c.addReportingJob("quota_flush", func(ctx context.Context, report func(error)) error {
+		return cluster.ReportQuotaUse(ctx, c.shared.TakeQuotaUse, commit, report)
+	})
 }
 
 // follow has this node take its policy from the primary, and hand its usage to it.
 func (c *clusterNode) follow() (err error) {
-	config := redis.FollowerConfig{Address: c.redis, Policies: c.policies, Save: func(e redis.Edition) error { return c.db.SavePolicyCopy(e) }}
-	if err := c.db.LoadPolicyCopy(&config.Copy); err != nil {
+	if c.follower, err = cluster.NewFollower(cluster.FollowerConfig{Address: c.redis, Policies: c.policies, Disk: c.db}); err != nil {
 		return err
 	}
-	if c.follower, err = redis.NewFollower(config); err != nil {
-		return err
-	}
-	if err := c.follower.Sync(context.Background()); err != nil && c.follower.Edition().Version == "" {
+	if err := c.follower.Sync(context.Background()); err != nil && !c.follower.HasPolicy() {
 		c.log.Warn().Err(err).Msg("this follower has yet to get a policy: until then /readyz fails, and checks meet the default one")
 	}
 	c.addReportingJob("policy_follow", c.follower.Run)
@@ -67,14 +68,16 @@ func (c *clusterNode) follow() (err error) {
 	if c.spool, err = c.db.OpenSpool(); err != nil {
 		return err
 	}
-	c.usageSink = spoolSink{c.spool}
+	sink := spoolSink{c.spool, c.ready.Load}
+	c.usageSink = sink
 	c.addReportingJob("usage_deliver", func(ctx context.Context, report func(error)) error {
-		c.follower.Deliver(ctx, c.nodes.id, c.spool, report)
+		c.follower.Upload(ctx, cluster.UploadConfig{Node: c.self.ID, Spool: c.spool, BatchFormat: func([]byte) int { return 1 }}, report)
 		if batches, _ := c.spool.Backlog(now()); batches > 0 {
 			c.log.Warn().Int("batches", batches).Msg("some usage has not reached the primary: it goes at the next start with this data folder")
 		}
 		return nil
 	})
+	c.reportQuotaUse(sink.add)
 	c.metrics.Gauge("limiterd_follower_backlog_batches", "Batches of usage that wait on this node's disk for the primary.", func() float64 {
 		batches, _ := c.spool.Backlog(now())
 		return float64(batches)
@@ -88,15 +91,26 @@ func (c *clusterNode) follow() (err error) {
 
 // wantsTraffic answers /readyz. A follower with no policy would take customers for anonymous callers.
 func (c *clusterNode) wantsTraffic() bool {
-	return c.ready.Load() && (c.follower == nil || c.follower.Edition().Version != "")
+	return c.ready.Load() && (c.follower == nil || c.follower.HasPolicy())
 }
 
-type spoolSink struct{ spool *storage.Spool }
+type spoolSink struct {
+	spool   *storage.Spool
+	running func() bool
+}
 
 func (s spoolSink) Commit(batch *usage.Batch) error {
 	data, err := batch.Encode()
 	if err != nil {
 		return err
 	}
-	return s.spool.Add(now(), data)
+	return s.add(data)
+}
+
+// add lets a node that stops go past the limit, since what it has in memory would be lost.
+func (s spoolSink) add(batch []byte) error {
+	if s.running() {
+		return s.spool.AddWithin(spoolLimit, now(), batch)
+	}
+	return s.spool.Add(now(), batch)
 }
