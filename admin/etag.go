@@ -31,15 +31,19 @@ func etagOf(object any) string {
 }
 
 func (p Precondition) check(object any) error {
-	if p.IfMatch == "" || p.IfMatch == "*" {
+	if p.IfMatch == "" || matchesTag(p.IfMatch, etagOf(object)) {
 		return nil
 	}
-	current := etagOf(object)
-	for tag := range strings.SplitSeq(p.IfMatch, ",") {
+	return answer.NewProblem(http.StatusPreconditionFailed, "someone else has changed this since you read it; read it again, then repeat your change")
+}
+
+// matchesTag reports whether an If-Match header, which may be empty, lets a request go ahead.
+func matchesTag(ifMatch, current string) bool {
+	for tag := range strings.SplitSeq(ifMatch, ",") {
 		// A proxy that compresses the answer marks its tag as weak.
 		if strings.TrimPrefix(strings.TrimSpace(tag), "W/") == current {
-			return nil
+			return true
 		}
 	}
-	return answer.NewProblem(http.StatusPreconditionFailed, "someone else has changed this since you read it; read it again, then repeat your change")
+	return ifMatch == "" || ifMatch == "*"
 }

@@ -33,7 +33,7 @@ func (s *Server) applyPolicy(ctx context.Context, in *struct {
 	PolicyUpload
 	Prune bool `query:"prune" doc:"Also delete, from each list that the file has, the objects that are not in it"`
 }) (*reply[policyApplied], error) {
-	file, err := policyfile.Read(in.RawBody)
+	file, err := policyfile.Read(in.takeFile())
 	if err != nil {
 		return nil, err
 	}

@@ -97,6 +97,8 @@ type Server struct {
 	refusals      zerolog.Logger
 	refusedTokens atomic.Uint64
 
+	importing sync.Mutex // held while an uploaded file is parsed and applied
+
 	router  *mux.Router
 	api     huma.API
 	app     http.Handler

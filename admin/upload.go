@@ -1,57 +1,116 @@
 package admin
 
 import (
-	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
+	"hash"
+	"io"
 	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/limiterd/limiterd/admin/imports/sheet"
-	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/gateway/answer"
 )
 
 const uploadTimeout = 10 * time.Minute
 
-// Upload is the input of a route whose body is a file, of any Content-Type.
-type Upload struct {
+// Preview is the input of a route that can show what it would do, and be held to what it has shown.
+type Preview struct {
 	DryRun  bool   `query:"dry_run" doc:"Answer as usual, and change nothing"`
-	RawBody []byte `contentType:"application/octet-stream"`
+	IfMatch string `header:"If-Match" doc:"The ETag of a dry run. If the file or what it would do is no longer the same, the answer is 412"`
 }
 
-// uploadRoute registers a route whose input embeds Upload. A *sheet.Error is answered with 422.
-func uploadRoute[In, Out any](s *Server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
-	op.MaxBodyBytes, op.BodyReadTimeout, op.SkipValidateBody = cmp.Or(op.MaxBodyBytes, sheet.MaxFile), uploadTimeout, true
-	op.RequestBody = &huma.RequestBody{Content: map[string]*huma.MediaType{}}
+// confirm takes a digest of the file and of all that it would do, just before that is committed. It becomes the
+// answer's ETag, and must be the one that If-Match names.
+func (p *Preview) confirm(ctx context.Context, digest hash.Hash) error {
+	tag := fmt.Sprintf(`"%x"`, digest.Sum(nil)[:16])
+	if !matchesTag(p.IfMatch, tag) {
+		return answer.NewProblem(http.StatusPreconditionFailed, "the file, or what it would change, is not what the preview showed; nothing has changed, so preview it again")
+	}
+	callerOf(ctx).writer.Header().Set("ETag", tag)
+	return nil
+}
+
+// fileRoute registers a route whose input embeds Preview and whose body is a file, of any Content-Type,
+// which the handler reads. A *sheet.Error is answered as a refusal of the file.
+func fileRoute[In, Out any](s *Server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
+	op.RequestBody = &huma.RequestBody{Content: map[string]*huma.MediaType{
+		"application/octet-stream": {Schema: &huma.Schema{Type: "string", Format: "binary"}},
+	}}
+	op.Responses = map[string]*huma.Response{"200": {Description: "OK", Headers: map[string]*huma.Param{"ETag": {Schema: &huma.Schema{Type: "string"}}}}}
 	route(s, op, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, in)
 		if refusal, ok := errors.AsType[*sheet.Error](err); ok {
-			return nil, answer.NewProblem(http.StatusUnprocessableEntity, refusal.Error())
+			return nil, refusedFile(refusal)
 		}
 		return out, err
 	})
-	op.RequestBody.Required = false // an empty file is its reader's to judge
 }
 
-// PolicyUpload is the input of a route whose file edits the policy.
-type PolicyUpload struct {
-	Upload
-	Force bool `query:"force" doc:"Accept a binding or a trusted proxy that is wider than /8"`
-}
-
-// run makes the edit in one transaction, or only tries it.
-func (in *PolicyUpload) run(ctx context.Context, s *Server, edit func(*policy.Draft) error) ([]policy.Change, error) {
-	forced := withinScopes(ctx, func(d *policy.Draft) error {
-		if in.Force {
-			d.Force()
-		}
-		return edit(d)
-	})
-	if in.DryRun {
-		return s.policy.Preview(forced)
+// refusedFile gives the cause without the advice at the parameter that can settle it, so that a form can show it there.
+func refusedFile(refusal *sheet.Error) *answer.Problem {
+	status := http.StatusUnprocessableEntity
+	if refusal.Conflict {
+		status = http.StatusConflict
 	}
-	return s.policy.Update(actor(ctx), forced)
+	p := answer.NewProblem(status, refusal.Error())
+	if refusal.Option != "" {
+		cause := sheet.Error{Line: refusal.Line, Cause: refusal.Cause}
+		p.Errors = []answer.FieldError{{Location: "query." + refusal.Option, Message: cause.Error()}}
+	}
+	return p
+}
+
+// Upload is the input of a route that reads its file whole.
+type Upload struct {
+	Preview
+	file   []byte
+	digest hash.Hash // of the file; the handler adds what it would do
+}
+
+func (in *Upload) upload() *Upload { return in }
+
+// takeFile hands over the file, so that its memory is freed once it has been parsed.
+func (in *Upload) takeFile() []byte {
+	file := in.file
+	in.file = nil
+	return file
+}
+
+// uploadRoute registers a fileRoute whose input embeds Upload. The file may have sheet.MaxFile bytes, unless op sets a limit.
+func uploadRoute[In, Out any, P interface {
+	*In
+	upload() *Upload
+}](s *Server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
+	if op.MaxBodyBytes == maxBody {
+		op.MaxBodyBytes = sheet.MaxFile
+	}
+	fileRoute(s, op, func(ctx context.Context, in *In) (*Out, error) {
+		u, memory := P(in).upload(), memoryInUse()
+		if err := u.read(callerOf(ctx), op.MaxBodyBytes); err != nil {
+			return nil, err
+		}
+		// One file at a time, in five times the memory of the largest: the checks share this process.
+		s.importing.Lock()
+		defer s.importing.Unlock()
+		defer limitMemory(memory + 5*op.MaxBodyBytes)()
+		return handle(ctx, in)
+	})
+}
+
+func (in *Upload) read(from *caller, limit int64) (err error) {
+	_ = http.NewResponseController(from.writer).SetReadDeadline(time.Now().Add(uploadTimeout)) // else the server's shorter one stays
+	if in.file, err = io.ReadAll(http.MaxBytesReader(from.writer, from.request.Body, limit)); err != nil {
+		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+			return err
+		}
+		return answer.NewProblem(http.StatusBadRequest, "the file did not arrive whole: "+err.Error())
+	}
+	in.digest = sha256.New()
+	in.digest.Write(in.file)
+	return nil
 }

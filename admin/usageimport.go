@@ -1,8 +1,10 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/limiterd/limiterd/admin/auth"
@@ -43,15 +45,19 @@ func (u *usageRoutes) serveImport() {
 }
 
 func (u *usageRoutes) importFile(ctx context.Context, in *usageImportRequest) (usageImport, error) {
-	u.importing.Lock()
-	defer u.importing.Unlock()
-	rows, err := readUsage(in.RawBody, u.policy.Current())
+	file, err := usagefile.Read(in.takeFile(), sheet.NewRoster(u.policy.Current().Customers()))
 	if err != nil {
 		return usageImport{}, err
 	}
+	rows := file.Rows
 	first, last := rows[0].Slot, rows[0].Slot
 	for i := range rows {
 		first, last = min(first, rows[i].Slot), max(last, rows[i].Slot)
+	}
+	tried, err := u.ledger.Import(u.now(), rows, usage.ImportOptions{DryRun: true, Replace: in.Replace})
+	fmt.Fprint(in.digest, tried)
+	if err = cmp.Or(err, in.confirm(ctx, in.digest)); err != nil {
+		return usageImport{}, err
 	}
 	done, err := u.ledger.Import(u.now(), rows, usage.ImportOptions{DryRun: in.DryRun, Replace: in.Replace})
 	result := usageImport{in.DryRun, len(rows), done.Customers, first.Time(), (last + 1).Time(), done.Added, done.Replaced, done.Unchanged}
@@ -59,32 +65,4 @@ func (u *usageRoutes) importFile(ctx context.Context, in *usageImportRequest) (u
 		return result, err
 	}
 	return result, u.audit(ctx, "import", "usage", "", nil, result)
-}
-
-// readUsage gives at least one row.
-func readUsage(file []byte, p *policy.Policy) ([]usage.Row, error) {
-	written, err := usagefile.Read(file)
-	if err != nil {
-		return nil, err
-	}
-	roster, ids := sheet.NewRoster(p.Customers()), map[string]string{}
-	rows := make([]usage.Row, len(written))
-	for i, w := range written {
-		id := ids[w.Customer]
-		if id == "" {
-			if id, err = roster.Find(w.Line, w.Customer); err != nil {
-				return nil, err
-			}
-			if ids[w.Customer] = id; id == "" {
-				return nil, sheet.Errorf(w.Line, "there is no customer %s; create it first", sheet.Quote(w.Customer))
-			}
-		}
-		slot := usage.SlotOf(w.Time)
-		if !slot.Time().Equal(w.Time) {
-			return nil, sheet.Errorf(w.Line, "the time %s is not the start of a 5-minute slot; add the counts up into slots that start at :00, :05, :10 and so on",
-				w.Time.Format(time.RFC3339Nano))
-		}
-		rows[i] = usage.Row{Line: w.Line, Customer: id, Sample: usage.Sample{Slot: slot, Requests: w.Requests, Denied: w.Denied, PeakRPS: w.PeakRPS}}
-	}
-	return rows, nil
 }

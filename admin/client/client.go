@@ -84,9 +84,31 @@ func (c *Client) Open(ctx context.Context, method, path string, body any) (io.Re
 		}
 		content = bytes.NewReader(encoded)
 	}
+	response, err := c.send(ctx, method, path, content, "")
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
+}
+
+// Upload posts a file, and decodes the answer into result. It returns the answer's ETag. An ifMatch that is not
+// empty holds the daemon to the dry run that had this tag.
+func (c *Client) Upload(ctx context.Context, path string, file io.Reader, ifMatch string, result any) (etag string, err error) {
+	response, err := c.send(ctx, http.MethodPost, path, file, ifMatch)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	return response.Header.Get("ETag"), c.decode(response.Body, result)
+}
+
+func (c *Client) send(ctx context.Context, method, path string, content io.Reader, ifMatch string) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.root+path, content)
 	if err != nil {
 		return nil, err
+	}
+	if ifMatch != "" {
+		request.Header.Set("If-Match", ifMatch)
 	}
 	request.Header.Set("Authorization", "Bearer "+c.token)
 	if content != nil {
@@ -100,7 +122,7 @@ func (c *Client) Open(ctx context.Context, method, path string, body any) (io.Re
 		defer response.Body.Close()
 		return nil, readProblem(response)
 	}
-	return response.Body, nil
+	return response, nil
 }
 
 // Do makes a call as Open does, and decodes the answer into result, unless that is nil.
@@ -110,6 +132,10 @@ func (c *Client) Do(ctx context.Context, method, path string, body, result any) 
 		return err
 	}
 	defer answer.Close()
+	return c.decode(answer, result)
+}
+
+func (c *Client) decode(answer io.Reader, result any) error {
 	if result == nil {
 		return nil
 	}

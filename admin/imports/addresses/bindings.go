@@ -10,19 +10,11 @@ import (
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
-// A claim is a prefix, once, with the id of the customer that the file gives it to.
-type claim struct {
-	*Entry
-	customer string
-}
-
 type binder struct {
 	draft   *policy.Draft
-	roster  *sheet.Roster
-	owner   string            // of every entry, if set
-	ids     map[string]string // by the name as written
-	claims  []claim
-	claimed map[netip.Prefix]claim
+	entries []Entry
+	owner   string   // of every entry, if set
+	ids     []string // of each entry's customer; empty for an entry that repeats another
 	report  BindingsReport
 }
 
@@ -30,91 +22,69 @@ type binder struct {
 // customers that the file names, which it creates as needed. With replace, those customers lose their other
 // bindings. After an error the draft must be dropped.
 func (l *List) Bind(draft *policy.Draft, customer string, replace bool) (BindingsReport, error) {
-	b := binder{
-		draft: draft, roster: sheet.NewRoster(draft.Customers()),
-		ids: map[string]string{}, claimed: make(map[netip.Prefix]claim, len(l.Entries)),
-		report: BindingsReport{
-			AddedBindings: []ImportedBinding{}, RemovedBindings: []RemovedBinding{}, NestedBindings: []NestedBinding{},
-			NewCustomers: []CreatedCustomer{}, Titles: append([]Title{}, l.Titles...),
-		},
+	b := binder{draft: draft, entries: l.Entries, report: BindingsReport{
+		Reading: l.Reading, AddedBindings: []ImportedBinding{}, RemovedBindings: []RemovedBinding{},
+		NestedBindings: []NestedBinding{}, NewCustomers: []CreatedCustomer{},
+	}}
+	err := b.findCustomers(customer)
+	if err == nil {
+		err = b.dropRepeats(l.byPrefix)
 	}
-	if customer != "" {
-		var err error
-		if b.owner, err = b.roster.Find(0, customer); err != nil {
-			return b.report, err
-		}
-		if b.owner == "" {
-			return b.report, sheet.Errorf(0, "customer: there is no customer %s; create it first", sheet.Quote(customer))
-		}
+	if err == nil && replace {
+		err = b.removeOthers(l.byPrefix)
 	}
-	for i := range l.Entries {
-		if err := b.claim(&l.Entries[i]); err != nil {
-			return b.report, err
-		}
+	if err == nil {
+		err = b.add()
 	}
-	if replace {
-		if err := b.removeUnclaimed(); err != nil {
-			return b.report, err
-		}
-	}
-	err := b.addClaimed()
 	return b.report, err
 }
 
-func (b *binder) claim(entry *Entry) error {
-	customer, err := b.customerOf(entry)
-	if err != nil {
-		return err
+func (b *binder) findCustomers(owner string) (err error) {
+	customers := newCustomers(b.draft, &b.report)
+	if owner != "" {
+		if b.owner, err = customers.index.Find(0, owner); err == nil && b.owner == "" {
+			err = &sheet.Error{Cause: "customer: there is no customer " + sheet.Quote(owner) + "; create it first", Option: "customer"}
+		}
 	}
-	switch earlier, repeated := b.claimed[entry.Prefix]; {
-	case !repeated:
-		b.claimed[entry.Prefix] = claim{entry, customer}
-		b.claims = append(b.claims, claim{entry, customer})
-	case earlier.customer == customer:
-		b.report.Duplicates++
-	default:
-		return sheet.OnLine(entry.Line, policy.Conflict("", "%s is given to %s here, and to %s on line %d",
-			entry.Prefix, sheet.Quote(entry.Name), sheet.Quote(earlier.Name), earlier.Line))
+	b.ids = make([]string, len(b.entries))
+	for i := 0; i < len(b.entries) && err == nil; i++ {
+		if b.ids[i] = b.owner; b.owner == "" {
+			b.ids[i], err = customers.named(&b.entries[i])
+		} else {
+			err = customers.describe(b.owner, &b.entries[i])
+		}
+	}
+	return err
+}
+
+func (b *binder) dropRepeats(byPrefix []int32) error {
+	first := byPrefix[0]
+	for _, i := range byPrefix[1:] {
+		switch entry, earlier := &b.entries[i], &b.entries[first]; {
+		case entry.Prefix != earlier.Prefix:
+			first = i
+		case b.ids[i] == b.ids[first]:
+			b.ids[i] = ""
+			b.report.Duplicates++
+		default:
+			return sheet.OnLine(entry.Line, policy.Conflict("", "%s is given to %s here, and to %s on line %d",
+				entry.Prefix, sheet.Quote(entry.Name), sheet.Quote(earlier.Name), earlier.Line))
+		}
 	}
 	return nil
 }
 
-func (b *binder) customerOf(entry *Entry) (string, error) {
-	if b.owner != "" {
-		return b.owner, nil
+// removeOthers deletes the bindings of the file's customers that the file does not give them.
+func (b *binder) removeOthers(byPrefix []int32) error {
+	customers := map[string]bool{}
+	for _, id := range b.ids {
+		customers[id] = true
 	}
-	if id, known := b.ids[entry.Name]; known {
-		return id, nil
-	}
-	if entry.Name == "" || entry.Name == "#N/A" {
-		return "", sheet.Errorf(entry.Line, "%s has no customer; choose one for the whole file (customer=), or name it in a column headed customer", entry.Prefix)
-	}
-	id, err := b.roster.Find(entry.Line, entry.Name)
-	if err != nil {
-		return "", err
-	}
-	if id == "" {
-		name := strings.Join(strings.Fields(entry.Name), " ")
-		created, err := b.draft.PutCustomer(policy.Customer{ID: b.draft.FreeCustomerID(name), Name: name})
-		if err != nil {
-			return "", sheet.OnLine(entry.Line, err)
-		}
-		id = created.ID
-		b.roster.Add(created)
-		tally(&b.report.CustomersCreated, &b.report.NewCustomers, CreatedCustomer{id, name})
-	}
-	b.ids[entry.Name] = id
-	return id, nil
-}
-
-func (b *binder) removeUnclaimed() error {
-	customers := []string{b.owner}
-	if b.owner == "" {
-		customers = slices.Compact(slices.Sorted(maps.Values(b.ids)))
-	}
-	for _, customer := range customers {
+	delete(customers, "")
+	for _, customer := range slices.Sorted(maps.Keys(customers)) {
 		for _, binding := range slices.Collect(b.draft.BindingsOf(customer)) {
-			if b.claimed[binding.Prefix()].customer == customer {
+			at, found := slices.BinarySearchFunc(byPrefix, binding.Prefix(), func(i int32, p netip.Prefix) int { return b.entries[i].Prefix.Compare(p) })
+			if found && b.ids[byPrefix[at]] == customer {
 				continue
 			}
 			if err := b.draft.DeleteBinding(binding.ID); err != nil {
@@ -126,34 +96,39 @@ func (b *binder) removeUnclaimed() error {
 	return nil
 }
 
-func (b *binder) addClaimed() error {
-	var added []claim
-	for _, c := range b.claims {
-		if existing, ok := b.draft.BindingFor(c.Prefix); ok && existing.Customer == c.customer {
+func (b *binder) add() error {
+	var added []int32
+	for i, id := range b.ids {
+		if id == "" {
+			continue
+		}
+		if existing, ok := b.draft.BindingFor(b.entries[i].Prefix); ok && existing.Customer == id {
 			b.report.Unchanged++
 			continue
 		}
-		binding := b.binding(c)
-		if _, err := b.draft.PutBinding(policy.Binding{CIDR: binding.CIDR, Customer: binding.Customer, Note: binding.Note}); err != nil {
-			return sheet.OnLine(c.Line, err)
+		binding := b.binding(i)
+		if _, err := b.draft.PutBinding(policy.Binding{CIDR: binding.CIDR, Customer: id, Note: binding.Note}); err != nil {
+			return sheet.OnLine(binding.Line, err)
 		}
-		added = append(added, c)
+		added = append(added, int32(i))
 		tally(&b.report.Added, &b.report.AddedBindings, binding)
 	}
-	for _, c := range added { // only now, since the wider prefix may come later in the file
-		outer, ok := b.draft.BindingOver(netip.PrefixFrom(c.Prefix.Addr(), c.Prefix.Bits()-1).Masked())
-		if ok && outer.Customer != c.customer {
+	for _, i := range added { // only now, since the wider prefix may come later in the file
+		prefix := b.entries[i].Prefix
+		outer, ok := b.draft.BindingOver(netip.PrefixFrom(prefix.Addr(), prefix.Bits()-1).Masked())
+		if ok && outer.Customer != b.ids[i] {
 			other, _ := b.draft.Customer(outer.Customer)
-			tally(&b.report.Nested, &b.report.NestedBindings, NestedBinding{b.binding(c), outer.CIDR, other.ID, other.Name})
+			tally(&b.report.Nested, &b.report.NestedBindings, NestedBinding{b.binding(int(i)), outer.CIDR, other.ID, other.Name})
 		}
 	}
 	return nil
 }
 
-func (b *binder) binding(c claim) ImportedBinding {
-	note := c.Note
-	if b.owner != "" && c.Name != "" {
-		note = strings.TrimSuffix(c.Name+": "+c.Note, ": ")
+func (b *binder) binding(i int) ImportedBinding {
+	entry := &b.entries[i]
+	note := entry.Note
+	if b.owner != "" && entry.Name != "" {
+		note = strings.TrimSuffix(entry.Name+": "+note, ": ")
 	}
-	return ImportedBinding{Line: c.Line, CIDR: c.Prefix.String(), Customer: c.customer, Note: note}
+	return ImportedBinding{Line: entry.Line, CIDR: entry.Prefix.String(), Customer: b.ids[i], Note: note}
 }

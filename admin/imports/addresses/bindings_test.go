@@ -12,7 +12,7 @@ import (
 )
 
 func bind(store *policy.Store, file, customer string, replace bool) (report addresses.BindingsReport, err error) {
-	list, err := addresses.Read([]byte(file), "")
+	list, err := addresses.Read([]byte(file), addresses.Options{NeedsCustomers: customer == ""})
 	if err != nil {
 		return report, err
 	}
@@ -79,21 +79,78 @@ func TestReportNamesTheWiderCustomerAndStaysSmall(t *testing.T) {
 	}
 }
 
+func TestNewCustomersGetTheirContactAndTier(t *testing.T) {
+	store := policy.NewStore(policy.Default(), nil)
+	if _, err := store.Update("test", func(d *policy.Draft) error {
+		_, err := d.PutTier(policy.Tier{ID: "t1", Name: "Gold", RPS: new(5.0)})
+		return err
+	}); err != nil {
+		t.Fatal(err)
+	}
+	const header = "customer,cidr,contact,tier\n"
+	report, err := bind(store, header+"Hooli,::1,,gold\nHooli,::2,ops@hooli.example,", "", false)
+	if c, _ := store.Current().Customer("hooli"); err != nil || c.Contact != "ops@hooli.example" || c.Tier != "t1" || report.NewCustomers[0].Tier != "t1" {
+		t.Fatalf("got %+v, %+v, %v", c, report.NewCustomers, err)
+	}
+	report, err = bind(store, header+"Hooli,::3,new@hooli.example,Gold", "", false)
+	if c, _ := store.Current().Customer("hooli"); err != nil || c.Contact != "ops@hooli.example" || len(report.Warnings) != 1 {
+		t.Errorf("a customer that exists: got %+v, %v, %v", c, report.Warnings, err)
+	}
+	for rows, want := range map[string]string{"A,::4,,Platinum": "line 2: tier", "A,::4,x,\nA,::5,y,": `line 3: the contact of "A" is "y" here`} {
+		if _, err := bind(store, header+rows, "", false); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", rows, err, want)
+		}
+	}
+}
+
+func TestWarnings(t *testing.T) {
+	for file, want := range map[string]string{
+		"customer,cidr\nHooli Ltd.,::1\nHooli Ltd,::2":             `line 3: the new customer "Hooli Ltd" may be the same company as "Hooli Ltd."`,
+		"name,cidr,retired_on\nA,::1,\nA,::2,2026-01-01T00:00:00Z": "line 3 may be retired",
+		"name,cidr,status\nA,::1,active\nA,::2,Inactive":           "line 3 may be retired",
+		"::1,A\n#ops,192.0.2.1":                                    "line 2 is a comment",
+	} {
+		report, err := bind(policy.NewStore(policy.Default(), nil), file, "", false)
+		if err != nil || len(report.Warnings) != 1 || !strings.HasPrefix(report.Warnings[0], want) {
+			t.Errorf("%q: got %q, %v; want %s", file, report.Warnings, err, want)
+		}
+	}
+}
+
 func TestTrust(t *testing.T) {
 	draft := policy.Default().Edit()
 	trust := func(file, service string, replace bool) error {
-		list, err := addresses.Read([]byte(file), service)
+		list, err := addresses.Read([]byte(file), addresses.Options{Service: service})
 		if err == nil {
-			_, err = list.Trust(draft, replace)
+			_, err = list.Trust(draft, replace, false)
 		}
 		return err
 	}
 	if err := trust("10.0.0.0/8\n198.51.100.0/24\n198.51.100.0/24", "", false); err != nil {
 		t.Fatal(err)
 	}
-	for file, want := range map[string]string{aws: `from "CLOUDFRONT", "EC2"`, azure: "several services", "::1\n0.0.0.0/0": "line 2: 0.0.0.0/0 would let anyone"} {
+	for file, want := range map[string]string{
+		aws: `("CLOUDFRONT", "EC2")`, azure: "several services", github: "several services", "::1\n0.0.0.0/0": "line 2: 0.0.0.0/0 would let anyone",
+		`{"syncToken":"1","prefixes":[{"ipv4Prefix":"192.0.2.0/24"}]}`:                          "a cloud's whole list",
+		`{"syncToken":"1","prefixes":[{"ipv4Prefix":"192.0.2.0/24","service":"Google Cloud"}]}`: "a cloud's whole list",
+		`{"regions":[{"region":"a","cidrs":[{"cidr":"192.0.2.0/24","tags":["OCI"]}]}]}`:         "a cloud's whole list",
+		"192.0.2.0/24,DE,DE-HE,Frankfurt,":                                                      "a geofeed",
+	} {
 		if err := trust(file, "", false); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+	if err := trust(aws, "EC2", false); err == nil || !strings.Contains(err.Error(), "not known as a CDN") {
+		t.Errorf("a service of rented machines: %v", err)
+	}
+	for _, cdn := range []string{
+		`{"result":{"ipv4_cidrs":["198.51.100.0/24"],"ipv6_cidrs":["2001:db8::/32"]},"success":true}`,
+		`{"addresses":["198.51.100.0/24"],"ipv6_addresses":["2001:db8::/32"]}`,
+		`{"CLOUDFRONT_GLOBAL_IP_LIST":["198.51.100.0/24"],"CLOUDFRONT_REGIONAL_EDGE_IP_LIST":["2001:db8::/32"]}`,
+		`{"proxies":["198.51.100.0/24"]}`,
+	} {
+		if err := trust(cdn, "", false); err != nil {
+			t.Errorf("%s: %v", cdn, err)
 		}
 	}
 	want := []string{"127.0.0.0/8", "::1/128", "10.0.0.0/8", "192.0.2.0/24"}

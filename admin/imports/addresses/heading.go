@@ -1,88 +1,73 @@
 package addresses
 
 import (
+	"regexp"
+	"slices"
+	"strings"
+
 	"github.com/limiterd/limiterd/admin/imports/sheet"
 )
 
-// A role is what a column holds. Where a heading's words differ, as in "Customer IP" or "IP description",
-// the later role wins.
-type role int
-
+// What a column can hold. These are also the words of Options.Columns.
 const (
-	unknown role = iota
-	filler       // a word that says nothing by itself
-	name         // of the customer, unless another column is more clearly that
-	customer
-	addresses
-	rangeStart
-	rangeEnd
-	prefixLength
-	note
-	unrelated // "start date", "email address"
+	cidrColumn     = "cidr"
+	startColumn    = "start"
+	endColumn      = "end"
+	maskColumn     = "mask"
+	customerColumn = "customer"
+	noteColumn     = "note"
+	contactColumn  = "contact"
+	tierColumn     = "tier"
 )
 
-func wordRole(word string) role {
-	switch word {
-	case "v4", "v6", "pv4", "pv6", "i", "id", "public", "egress", "source", "outbound", "list", "notation":
-		return filler
-	case "name", "names", "nom", "nombre":
-		return name
-	case "customer", "customers", "company", "client", "organization", "organisation", "org", "owner", "tenant", "account",
-		"kunde", "firma", "cliente", "empresa", "société", "klant":
-		return customer
-	case "cidr", "cidrs", "ip", "ips", "ps", "ipv4", "ipv6", "address", "addresses", "addr", "prefix", "prefixes", "range", "ranges",
-		"network", "networks", "net", "subnet", "subnets", "block", "blocks", "netblock", "netblocks", "adresse", "netz", "bereich":
-		return addresses
-	case "start", "from", "first", "begin", "low", "min", "von":
-		return rangeStart
-	case "end", "to", "last", "stop", "high", "max", "bis":
-		return rangeEnd
-	case "mask", "netmask", "length", "len", "prefixlen", "bits":
-		return prefixLength
-	case "note", "notes", "comment", "comments", "description", "label", "remark", "remarks":
-		return note
-	case "date", "time", "seen", "email", "mail", "contact", "version", "family", "type", "count", "size", "gateway", "dns", "url":
-		return unrelated
-	}
-	return unknown
+// A heading that could name the customer, but gives way to one that says so plainly.
+const nameHeading = "name"
+
+const customerWord = `(customer|company|client|organi[sz]ation|org|tenant|account|kunde|firma|cliente|empresa)s?`
+
+// headings are tried in order on a heading's words, so that "Gateway IP" and "IP description" hold no addresses to import.
+var headings = []struct {
+	words *regexp.Regexp
+	holds string
+}{
+	{regexp.MustCompile(`^` + customerWord + `( name| id)?$`), customerColumn},
+	{regexp.MustCompile(`^name$`), nameHeading},
+	{regexp.MustCompile(`^contact( email| e mail| name)?$`), contactColumn},
+	{regexp.MustCompile(`^(tier|plan)$`), tierColumn},
+	{regexp.MustCompile(`\b(notes?|comments?|description|label|remarks?|(network|subnet|range) name)\b`), noteColumn},
+	{regexp.MustCompile(`\b(gateway|router|dns|broadcast|date|time|seen|e?mail|url|type|version|family|status|owner|site|location|region|country|city|office)$|^(gateway|router|dns|broadcast|e?mail)\b`), sheet.Unread},
+	{regexp.MustCompile(`\b(mask|netmask|length|len|prefixlen|bits)\b`), maskColumn},
+	{regexp.MustCompile(`\b(start|from|first|begin|von)\b`), startColumn},
+	{regexp.MustCompile(`\b(end|to|last|bis)\b`), endColumn},
+	{regexp.MustCompile(`\b(cidr|ip|ipv4|ipv6|address|addresse|addr|prefix|prefixe|range|network|subnet|netblock|block|adresse)s?\b`), cidrColumn},
 }
 
-// headingRole also says whether it knew every word.
-func headingRole(heading string) (r role, whole bool) {
-	if hostName.MatchString(heading) || addressLike.MatchString(heading) {
-		return unknown, false
+// headingSays returns what a heading says that its column holds, or "" if it does not say.
+func headingSays(heading string) string {
+	if hostName.MatchString(heading) || addressLike.MatchString(heading) || strings.Count(heading, "-") > 1 { // a value, though a bad one
+		return ""
 	}
-	whole, named := true, false
-	for _, word := range sheet.Words(heading) {
-		found := wordRole(word)
-		r, whole, named = max(r, found), whole && found != unknown, named || found == name
+	words := strings.Join(sheet.Words(heading), " ")
+	for _, h := range headings {
+		if h.words.MatchString(words) {
+			return h.holds
+		}
 	}
-	switch {
-	case r == filler:
-		return unrelated, whole
-	case r == addresses && named: // "Network name"
-		return note, whole
-	}
-	return r, whole && r != unknown
+	return ""
 }
 
-func (r role) holdsAddresses() bool {
-	return r == addresses || r == rangeStart || r == rangeEnd
+func isForAddresses(role string) bool {
+	return slices.Contains([]string{cidrColumn, startColumn, endColumn, maskColumn}, role)
 }
 
-// headerScore says how much a row looks like the header of a table whose first row is first.
+// headerScore counts the headings of a row that fit the first row of data. A title such as "Customer,Acme" has none.
 func headerScore(row, first sheet.Row) (score int) {
 	if len(row.Cells) == 1 && len(first.Cells) > 1 {
 		return 0
 	}
 	for column, heading := range row.Cells {
-		r, whole := headingRole(heading)
-		switch {
-		case holdsAddresses(first.Cell(column)) && (r == customer || r == name || r == unrelated) && len(row.Cells) == 2 && column == 0:
-			return 0 // a detail of the export, such as "Customer,Acme"
-		case whole:
-			score += 2
-		case r.holdsAddresses() && holdsAddresses(first.Cell(column)) && len(row.Cells) > 1:
+		says, cell := headingSays(heading), first.Cell(column)
+		if says != "" && (cell == "" || isForAddresses(says) == (holdsAddresses(cell) || isLength(cell))) {
 			score++
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,17 @@ const (
 	maxDepth = 32
 	// maxValues is more than a provider's file of the largest size has. Each takes time, however short it is.
 	maxValues = 3_000_000
+	// wrapperLine is what comes along with pasted JSON: a Markdown fence or a comment.
+	wrapperLine = "[ \t]*(#|//|```).*"
+)
+
+var (
+	// jsonStart tells JSON from a title in brackets and from "[2001:db8::1]".
+	jsonStart  = regexp.MustCompile(`^(\s*` + wrapperLine + `\n)*\s*(\{|\[\s*["{\[\]])`)
+	isWrapper  = regexp.MustCompile("^" + wrapperLine)
+	addressKey = regexp.MustCompile(`(?i)(prefix|prefixes|cidrs?|addresses|ip_list)$`)
+	// plainKey is a top-level key that names no service.
+	plainKey = regexp.MustCompile(`(?i)^(i?p?v[46]_?)?(prefixes|cidrs|addresses|values|result|items|)$`)
 )
 
 // A document is a provider's JSON. Providers differ in their keys and change them, so every string that is
@@ -28,17 +40,15 @@ type document struct {
 
 	values        int
 	line, counted int // the line at offset counted
-
-	wanted   string // the service asked for, or ""
-	picked   []bool // for each entry, whether it is that service's
-	services map[string]bool
 }
 
-func readJSON(text []byte, service string, list *List) error {
-	d := document{
-		text: text, tokens: json.NewDecoder(bytes.NewReader(text)), list: list,
-		line: 1, wanted: service, services: map[string]bool{},
+func readJSON(text []byte, list *List) error {
+	for line := range bytes.Lines(text) {
+		if isWrapper.Match(line) { // blank it, so that the other lines keep their numbers
+			copy(line, bytes.Repeat([]byte(" "), len(bytes.TrimSuffix(line, []byte("\n")))))
+		}
 	}
+	d := document{text: text, tokens: json.NewDecoder(bytes.NewReader(text)), list: list, line: 1}
 	d.tokens.UseNumber()
 	for d.tokens.More() {
 		if _, err := d.value("", 0); err != nil {
@@ -48,33 +58,15 @@ func readJSON(text []byte, service string, list *List) error {
 	if _, err := d.tokens.Token(); !errors.Is(err, io.EOF) {
 		return sheet.Errorf(d.here(), "the JSON has more after its end")
 	}
-	if service == "" {
-		return nil
-	}
-	kept := list.Entries[:0]
-	for i, entry := range list.Entries {
-		if i < len(d.picked) && d.picked[i] {
-			entry.Service = service
-			kept = append(kept, entry)
-		}
-	}
-	if list.Entries = kept; len(kept) == 0 {
-		return sheet.Errorf(0, "the file has no service %s; it has %s", sheet.Quote(service), abridge(slices.Sorted(maps.Keys(d.services))))
+	services := map[string]bool{}
+	list.Entries = slices.DeleteFunc(list.Entries, func(e Entry) bool {
+		services[e.Service] = true
+		return list.service != "" && !strings.EqualFold(e.Service, list.service)
+	})
+	if list.services = slices.Sorted(maps.Keys(services)); list.service != "" && len(list.Entries) == 0 {
+		return &sheet.Error{Cause: "the file has no service " + sheet.Quote(list.service) + ", but " + abridge(list.services), Option: "service"}
 	}
 	return nil
-}
-
-// abridge lists names from a file in a message.
-func abridge(names []string) string {
-	const most = 40
-	var quoted []string
-	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, sheet.Quote(name))
-	}
-	if len(names) > most {
-		quoted = append(quoted, "and more")
-	}
-	return strings.Join(quoted, ", ")
 }
 
 // here returns the line of the last token read.
@@ -105,39 +97,32 @@ func (d *document) value(key string, depth int) (string, error) {
 		return "", sheet.Errorf(d.here(), "the JSON has more than %d values; split it", maxValues)
 	}
 	token, err := d.token()
-	switch text, isString := token.(string); {
+	switch text, _ := token.(string); {
 	case token == json.Delim('{'):
 		return "", d.object(depth)
 	case token == json.Delim('['):
 		return "", d.array(key, depth)
-	case !isString || text == "" || isLabel(key) || !strings.ContainsAny(text, ".:") && !namesAddresses(key):
-		return text, err
+	case text != "" && !isLabel(key) && (strings.ContainsAny(text, ".:") && holdsAddresses(strings.TrimSpace(text)) || addressKey.MatchString(key)):
+		return "", d.list.add(Entry{Line: d.here(), Labels: d.list.share(Labels{})}, strings.TrimSpace(text))
 	default:
-		prefixes, err := parseCell(strings.TrimSpace(text))
-		if err == nil {
-			return "", d.list.add(Entry{Line: d.here()}, prefixes)
-		}
-		if namesAddresses(key) {
-			return "", sheet.Errorf(d.here(), "%s %v", sheet.Quote(text), err)
-		}
-		return text, nil
+		return text, err
 	}
 }
 
 func (d *document) array(key string, depth int) error {
-	first, mixed := len(d.list.Entries), false
+	first, meantAsAddress := len(d.list.Entries), false
 	var stray error
 	for d.tokens.More() {
 		text, err := d.value(key, depth+1)
 		if err != nil {
 			return err
 		}
-		if text != "" && (stray == nil || !mixed && addressLike.MatchString(text)) {
+		if text != "" && (stray == nil || !meantAsAddress && addressLike.MatchString(text)) {
 			_, cause := parseCell(text)
-			stray, mixed = sheet.Errorf(d.here(), "%s %v", sheet.Quote(text), cause), addressLike.MatchString(text)
+			stray, meantAsAddress = sheet.Errorf(d.here(), "%s %v", sheet.Quote(text), cause), addressLike.MatchString(text)
 		}
 	}
-	if stray != nil && (mixed || len(d.list.Entries) > first) {
+	if stray != nil && (meantAsAddress || len(d.list.Entries) > first) {
 		return stray
 	}
 	_, err := d.token()
@@ -158,48 +143,29 @@ func (d *document) object(depth int) error {
 		if err != nil {
 			return err
 		}
-		if isLabel(key) && text != "" {
+		if isLabel(key) {
 			labels[key] = text
 		}
-		if depth == 0 { // GitHub and CloudFront have a key for each service
-			d.belong(before, key)
+		if depth == 0 && !plainKey.MatchString(key) { // GitHub and CloudFront have a key for each service
+			d.label(before, Labels{Service: key})
 		}
+		// AWS and Google date their lists with a syncToken, Azure with a changeNumber, and Oracle lists regions.
+		d.list.isCloud = d.list.isCloud || key == "syncToken" || key == "changeNumber" || key == "regions"
 	}
-	for i := first; i < len(d.list.Entries) && len(labels) > 0; i++ {
-		entry := &d.list.Entries[i]
-		entry.Name = cmp.Or(entry.Name, labels["customer"])
-		entry.Note = cmp.Or(entry.Note, labels["note"])
-		entry.Service = cmp.Or(entry.Service, labels["service"], labels["name"])
-	}
-	d.belong(first, cmp.Or(labels["service"], labels["name"]))
+	d.label(first, Labels{Name: labels["customer"], Note: labels["note"], Service: cmp.Or(labels["service"], labels["name"])})
 	_, err := d.token()
 	return err
 }
 
-// belong records that the entries from first on are a service's.
-func (d *document) belong(first int, service string) {
-	if d.wanted == "" || service == "" || first == len(d.list.Entries) {
-		return
-	}
-	d.services[service] = true
-	if strings.EqualFold(service, d.wanted) {
-		d.picked = append(d.picked, make([]bool, len(d.list.Entries)-len(d.picked))...)
-		for i := first; i < len(d.picked); i++ {
-			d.picked[i] = true
-		}
+// label gives the entries from first on the labels that they lack.
+func (d *document) label(first int, outer Labels) {
+	for i := range d.list.Entries[first:] {
+		e := &d.list.Entries[first+i]
+		e.Labels = d.list.share(Labels{Name: cmp.Or(e.Name, outer.Name), Note: cmp.Or(e.Note, outer.Note), Service: cmp.Or(e.Service, outer.Service)})
 	}
 }
 
 // isLabel reports whether a key describes the addresses beside it. AWS and Google say service, Azure name.
 func isLabel(key string) bool {
 	return key == "service" || key == "name" || key == "customer" || key == "note" || key == "id"
-}
-
-func namesAddresses(key string) bool {
-	for _, ending := range []string{"prefix", "prefixes", "cidr", "cidrs", "addresses", "ip_list"} {
-		if strings.HasSuffix(strings.ToLower(key), ending) {
-			return true
-		}
-	}
-	return false
 }

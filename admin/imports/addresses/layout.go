@@ -1,172 +1,155 @@
 package addresses
 
 import (
-	"net/netip"
+	"cmp"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/limiterd/limiterd/admin/imports/sheet"
 )
 
-// A layout says which columns of a table hold what. -1 is no column.
-type layout struct {
-	addresses          []int
-	start, end, length int // start and end are among addresses
-	name, note         int
-	roles              []role
+// A layout is the columns of a table. A column's ReadAs is empty while it is in doubt.
+type layout []column
 
-	// Where no heading names the addresses, a row may have them in any column.
-	loose bool
-	// The first lines of a loose table that have two addresses and more than two.
-	pairLine, listLine int
+// settle gives each column its role: the user's, or else the one that its heading and its cells agree on.
+// Where they leave a doubt, it refuses the file and asks.
+func (l layout) settle(options Options, hasHeader bool) error {
+	if options.Columns != "" {
+		return cmp.Or(l.assign(strings.Split(options.Columns, ",")), l.checkPairs())
+	}
+	for i := range l {
+		l[i].ReadAs = l[i].role()
+	}
+	if starts, cidrs := l.with(startColumn), l.with(cidrColumn); len(starts) == 0 && len(cidrs) == 1 && len(l.with(endColumn)) == 1 {
+		l[cidrs[0]].ReadAs = startColumn // "IP,End IP"
+	}
+	if err := cmp.Or(l.findAddresses(hasHeader), l.checkPairs(), l.checkNumbers()); err != nil {
+		return err
+	}
+	return l.findCustomer(options.NeedsCustomers)
 }
 
-// newLayout reads the header, which may be empty, in the light of the first row of data.
-func newLayout(header, first sheet.Row) *layout {
-	l := &layout{start: -1, end: -1, length: -1, name: -1, note: -1}
-	roles := make([]role, max(len(header.Cells), len(first.Cells)))
-	for column := range roles {
-		roles[column], _ = headingRole(header.Cell(column))
-		cell := first.Cell(column)
-		if roles[column].holdsAddresses() && isPrefixLength(cell) { // "Network,Prefix" above "192.0.2.0,24"
-			roles[column] = prefixLength
-		}
-		if roles[column].holdsAddresses() && (cell == "" || addressLike.MatchString(cell) || holdsAddresses(cell)) {
-			l.addresses = append(l.addresses, column)
+func (l layout) assign(roles []string) error {
+	known := []string{cidrColumn, startColumn, endColumn, maskColumn, customerColumn, noteColumn, contactColumn, tierColumn, sheet.Unread}
+	for i, role := range roles {
+		if roles[i] = strings.ToLower(strings.TrimSpace(role)); !slices.Contains(known, roles[i]) {
+			return ask("%s is not one of %s", sheet.Quote(role), strings.Join(known, ", "))
 		}
 	}
-	l.loose = !slices.ContainsFunc(l.addresses, func(column int) bool { return first.Cell(column) != "" })
-	if l.loose && len(l.addresses) == 0 {
-		for column, cell := range first.Cells {
-			if holdsAddresses(cell) {
-				l.addresses, roles[column] = append(l.addresses, column), addresses
-			}
+	if len(roles) < len(l) {
+		return ask("the file has %d columns, and the list of columns has %d", len(l), len(roles))
+	}
+	for i := range l {
+		l[i].ReadAs = roles[i]
+	}
+	for _, single := range []string{customerColumn, contactColumn, tierColumn} {
+		if both := l.with(single); len(both) > 1 {
+			return ask("%s and %s cannot both be the %s", l.name(both[0]), l.name(both[1]), single)
 		}
 	}
-	l.roles = roles
-	l.findRange()
-	l.length, l.note = slices.Index(roles, prefixLength), slices.Index(roles, note)
-	for _, r := range []role{customer, name} {
-		if l.name < 0 {
-			l.name = slices.Index(roles, r)
-		}
-	}
-	for column, r := range roles {
-		if l.name < 0 && r == unknown && isName(first.Cell(column)) {
-			l.name = column
-		}
-	}
-	return l
+	return nil
 }
 
-func (l *layout) findRange() {
-	for _, column := range l.addresses {
-		if l.roles[column] == rangeStart {
-			l.start = column
-		}
-		if l.roles[column] == rangeEnd {
-			l.end = column
-		}
+// findAddresses settles the columns of addresses that no heading explains.
+func (l layout) findAddresses(hasHeader bool) error {
+	found := l.where(func(c *column) bool { return c.ReadAs == "" && c.addresses > 0 })
+	hasText := slices.ContainsFunc(l, func(c column) bool { return c.names > 0 })
+	switch {
+	case len(found) == 0:
+		return nil
+	case len(l.with(cidrColumn, startColumn)) > 0 || hasHeader && len(found) > 1:
+		return ask("%s has addresses, and its heading does not say whether to import them", l.name(found[0]))
+	case len(found) == 2 && l[found[1]].endsRanges():
+		l[found[0]].ReadAs, l[found[1]].ReadAs = startColumn, endColumn
+		return nil
+	case len(found) > 1 && l[found[1]].pairs > 0 && (len(found) == 2 || l[found[1]].endsRanges()):
+		return ask("%s and %s could be the ends of a range, or separate addresses", l.name(found[0]), l.name(found[1]))
+	case len(found) > 1 && hasText && slices.ContainsFunc(found[1:], func(i int) bool { return l[i].bare > 0 }):
+		return ask("%s and %s both have addresses, and no heading says which to import", l.name(found[0]), l.name(found[1]))
 	}
-	if l.end >= 0 && l.start < 0 && len(l.addresses) == 2 { // "IP,End IP"
-		l.start = l.addresses[0] + l.addresses[1] - l.end
+	for _, i := range found {
+		l[i].ReadAs = cidrColumn
 	}
+	return nil
 }
 
-// spans returns the row's cells of addresses. Two cells that make one range or one prefix are joined.
-func (l *layout) spans(row sheet.Row) ([]string, error) {
-	var spans []string
-	for column, cell := range row.Cells {
-		if cell == "" || column == l.end && row.Cell(l.start) != "" || column == l.length {
-			continue
-		}
-		if !slices.Contains(l.addresses, column) {
-			if !addressLike.MatchString(cell) || !l.loose && !l.isUnexplained(column, cell) {
-				continue
-			}
-			if !l.loose {
-				return nil, sheet.Errorf(row.Line, "%s is in a column that the header does not give to addresses; head it cidr to import it, or note", sheet.Quote(cell))
-			}
-		}
-		length, next := row.Cell(l.length), row.Cell(column+1)
-		switch {
-		case column == l.start && row.Cell(l.end) != "":
-			cell += "-" + row.Cell(l.end)
-		case column == l.end:
-			return nil, sheet.Errorf(row.Line, "the range that ends at %s has no start", sheet.Quote(cell))
-		case !isAddress(cell):
-		case length != "" && column != l.start:
-			cell += "/" + strings.TrimPrefix(length, "/")
-		case l.loose && strings.HasPrefix(next, "/"):
-			cell += next
-		case l.loose && isNetworkOfLength(cell, next):
-			return nil, sheet.Errorf(row.Line, "%s could be the prefix length of %s; write %s/%s, or add a header that names the columns", next, cell, cell, next)
-		}
-		spans = append(spans, cell)
+// checkPairs makes sure that each start has its end, and each mask its address.
+func (l layout) checkPairs() error {
+	switch masks := l.with(maskColumn); {
+	case len(l.with(startColumn)) != len(l.with(endColumn)):
+		return ask("%s is one end of a range, and no column is the other", l.name(l.with(startColumn, endColumn)[0]))
+	case len(l.with(cidrColumn, startColumn)) == 0:
+		return ask("no column has the addresses to import")
+	case len(masks) > 0 && len(masks) != len(l.masked()):
+		return ask("%s is a mask, and it is not clear of which addresses", l.name(masks[0]))
 	}
-	if l.loose {
-		return l.pair(spans, row.Line)
-	}
-	return spans, nil
+	return nil
 }
 
-func (l *layout) isUnexplained(column int, cell string) bool {
-	return (column >= len(l.roles) || l.roles[column] == unknown) && holdsAddresses(cell)
+// masked returns the columns that the masks belong to, in the same order.
+func (l layout) masked() []int {
+	if cidrs := l.with(cidrColumn); len(cidrs) == len(l.with(maskColumn)) {
+		return cidrs
+	}
+	return l.where(func(c *column) bool { return c.ReadAs == cidrColumn && c.bare > 0 })
 }
 
-// nameIn allows for a row of a loose table that has a start and an end where the first row had one prefix.
-func (l *layout) nameIn(row sheet.Row) string {
-	column := l.name
-	for l.loose && addressLike.MatchString(row.Cell(column)) {
-		column++
+// checkNumbers keeps a network from being read as one address because its size is in a column that is not read.
+func (l layout) checkNumbers() error {
+	sizes := l.where(func(c *column) bool { return c.ReadAs == "" && 2*c.sizes > c.filled })
+	if len(sizes) > 0 && len(l.with(maskColumn, endColumn)) == 0 {
+		return ask("%s could be the prefix length or the size of a network", l.name(sizes[0]))
 	}
-	return row.Cell(column)
+	return nil
 }
 
-// pair joins a row's only two addresses: they are a range, or a network and its mask.
-func (l *layout) pair(spans []string, line int) ([]string, error) {
-	if len(spans) > 2 && l.listLine == 0 {
-		l.listLine = line
+// findCustomer takes the one column that can name the customers. If none is needed, the first becomes a note.
+func (l layout) findCustomer(needed bool) error {
+	found := l.with(customerColumn)
+	if len(found) == 0 || len(found) == 1 && slices.Contains(sheet.Words(l[found[0]].Heading), "id") {
+		found = l.with(customerColumn, nameHeading)
 	}
-	if len(spans) >= 2 && isAddress(spans[0]) && isAddress(spans[1]) {
-		if _, isMask := netmaskBits(spans[1]); isMask {
-			return append([]string{spans[0] + "/" + spans[1]}, spans[2:]...), nil
-		}
-		if len(spans) == 2 && strings.Contains(spans[0], ":") == strings.Contains(spans[1], ":") {
-			spans = []string{spans[0] + "-" + spans[1]}
-			if l.pairLine == 0 {
-				l.pairLine = line
-			}
+	if len(found) == 0 {
+		found = l.where(func(c *column) bool { return c.ReadAs == "" && c.names > 0 })
+	}
+	switch {
+	case len(found) == 0:
+	case !needed:
+		l[found[0]].ReadAs = customerColumn
+	case len(found) > 1 && !l[found[0]].hasCountries():
+		return ask("%s and %s could both name the customer", l.name(found[0]), l.name(found[1]))
+	case l[found[0]].ReadAs != "" || !l[found[0]].hasCountries():
+		l[found[0]].ReadAs = customerColumn
+	}
+	for i := range l {
+		if role := l[i].ReadAs; role == "" || role == nameHeading || role == customerColumn && i != found[0] {
+			l[i].ReadAs = sheet.Unread
 		}
 	}
-	if l.pairLine > 0 && l.listLine > 0 {
-		return nil, sheet.Errorf(l.pairLine, "these two addresses could be a range, but line %d is a list; put a dash between them, or each on its own line", l.listLine)
+	return nil
+}
+
+func (l layout) where(wanted func(*column) bool) (found []int) {
+	for i := range l {
+		if wanted(&l[i]) {
+			found = append(found, i)
+		}
 	}
-	return spans, nil
+	return found
 }
 
-func holdsAddresses(cell string) bool {
-	_, err := parseCell(cell)
-	return err == nil
+func (l layout) with(roles ...string) []int {
+	return l.where(func(c *column) bool { return slices.Contains(roles, c.ReadAs) })
 }
 
-// isName tells a customer's name from a row number, a date, a link and a failed address.
-func isName(cell string) bool {
-	return strings.ContainsFunc(cell, unicode.IsLetter) && !strings.Contains(cell, "://") && !addressLike.MatchString(cell)
+func (l layout) name(i int) string {
+	return fmt.Sprintf("column %d (%s)", i+1, sheet.Quote(cmp.Or(l[i].Heading, l[i].Example)))
 }
 
-func isPrefixLength(cell string) bool {
-	bits, err := strconv.ParseUint(strings.TrimPrefix(cell, "/"), 10, 8)
-	_, isMask := netmaskBits(cell)
-	return isMask || err == nil && bits <= 128
-}
-
-func isNetworkOfLength(address, length string) bool {
-	if length == "" || len(length) > len("128") {
-		return false
+func ask(format string, args ...any) error {
+	return &sheet.Error{
+		Cause: fmt.Sprintf(format, args...), Option: "columns",
+		Advice: "give columns= one of cidr, start, end, mask, customer, note or - for each column",
 	}
-	prefix, err := netip.ParsePrefix(address + "/" + length)
-	return err == nil && prefix == prefix.Masked() && !prefix.IsSingleIP()
 }

@@ -1,5 +1,5 @@
 // Package addresses reads address ranges in the forms that customers and providers send them:
-// one to a line, in a spreadsheet's CSV, or in published JSON.
+// one to a line, in a spreadsheet, or in published JSON.
 package addresses
 
 import (
@@ -12,62 +12,90 @@ import (
 // maxEntries bounds a list, since one line with an IPv6 range can make over 200 prefixes.
 const maxEntries = 1_000_000
 
-// An Entry is one prefix, with what the file says about it.
-type Entry struct {
-	Prefix  netip.Prefix
-	Line    int
-	Name    string // its customer
-	Note    string
-	Service string // in a provider's JSON
+var errNoAddresses = sheet.Errorf(0, "the file has no addresses")
+
+// Options say how to read a list.
+type Options struct {
+	// Service picks a part of a provider's JSON.
+	Service string
+	// Columns says what each column of a table holds, such as "-,cidr,note". Without it the headings do.
+	Columns string
+	// NeedsCustomers says that the file must name the customers. Otherwise a column of names holds notes.
+	NeedsCustomers bool
 }
 
-// A Title is a line above a table that was passed over.
-type Title struct {
-	Line int    `json:"line"`
-	Text string `json:"text"`
+// An Entry is one prefix, with what the file says about it.
+type Entry struct {
+	Prefix netip.Prefix
+	Line   int
+	*Labels
+}
+
+// Labels are shared by neighbouring entries that have the same, so they must not be changed.
+type Labels struct {
+	Name, Contact, Tier string // of the customer
+	Note                string
+	Service             string // in a provider's JSON
 }
 
 // A List has a file's entries in order, duplicates included.
 type List struct {
 	Entries []Entry
-	Titles  []Title
+	Reading
+
+	byPrefix  []int32  // the entries' indexes, by prefix and then by line
+	service   string   // the one that was picked
+	services  []string // that a provider's JSON has
+	isCloud   bool     // it has the marks of a cloud's whole list
+	isGeofeed bool
+	shared    *Labels
 }
 
-// Read returns a list of at least one entry. A service, if given, picks that part of a provider's JSON.
-// An error is a *sheet.Error.
-func Read(file []byte, service string) (*List, error) {
-	text, err := sheet.Text(file)
-	if err != nil {
-		return nil, err
-	}
-	list := &List{}
+// Read returns a list of at least one entry. An error is a *sheet.Error; with one about the columns, the list
+// still has its Columns.
+func Read(file []byte, options Options) (*List, error) {
+	list := &List{Reading: Reading{Columns: []sheet.Column{}, Titles: []Title{}, Warnings: []string{}}, service: options.Service}
+	s, err := sheet.Open(file)
 	switch {
-	case isJSON(text):
-		err = readJSON(unwrap(text), service, list)
-	case service != "":
-		err = sheet.Errorf(0, "service picks a part of a provider's JSON, and this file is not JSON")
+	case err != nil:
+	case jsonStart.Match(s.Text) && options.Columns != "":
+		err = &sheet.Error{Cause: "the file is JSON, which has no columns", Option: "columns"}
+	case jsonStart.Match(s.Text):
+		err = readJSON(s.Text, list)
+	case options.Service != "":
+		err = &sheet.Error{Cause: "a service is a part of a provider's JSON, and this file is not JSON", Option: "service"}
 	default:
-		err = readTable(text, list)
+		err = (&table{Sheet: s, list: list}).read(options)
 	}
-	if err != nil {
-		return nil, err
+	if err == nil && len(list.Entries) == 0 {
+		err = errNoAddresses
 	}
-	if len(list.Entries) == 0 {
-		return nil, sheet.Errorf(0, "the file has no addresses")
+	if err == nil {
+		list.countAddresses()
 	}
-	return list, nil
+	return list, err
 }
 
-// add appends a copy of like for each prefix.
-func (l *List) add(like Entry, prefixes []netip.Prefix) error {
-	if len(l.Entries)+len(prefixes) > maxEntries {
+// add appends a copy of like for each prefix of a cell.
+func (l *List) add(like Entry, cell string) error {
+	prefixes, err := parseCell(cell)
+	switch total := len(l.Entries) + len(prefixes); {
+	case err != nil:
+		return sheet.Errorf(like.Line, "%s %v", sheet.Quote(cell), err)
+	case total > maxEntries:
 		return sheet.Errorf(like.Line, "the file makes more than %d prefixes; split it", maxEntries)
-	}
-	if len(l.Entries)+len(prefixes) > cap(l.Entries) { // append's small steps would leave four times the list as garbage
+	case total > cap(l.Entries): // append's small steps would leave four times the list as garbage
 		l.Entries = slices.Grow(l.Entries, min(len(l.Entries), maxEntries-len(l.Entries)))
 	}
 	for _, like.Prefix = range prefixes {
 		l.Entries = append(l.Entries, like)
 	}
 	return nil
+}
+
+func (l *List) share(labels Labels) *Labels {
+	if l.shared == nil || *l.shared != labels {
+		l.shared = new(labels)
+	}
+	return l.shared
 }

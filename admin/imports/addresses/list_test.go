@@ -12,7 +12,11 @@ import (
 
 // read renders each entry as prefix[=name][#note].
 func read(file, service string) string {
-	list, err := addresses.Read([]byte(file), service)
+	return readWith(file, addresses.Options{Service: service, NeedsCustomers: true})
+}
+
+func readWith(file string, options addresses.Options) string {
+	list, err := addresses.Read([]byte(file), options)
 	if err != nil {
 		return err.Error()
 	}
@@ -36,10 +40,9 @@ func TestForms(t *testing.T) {
 		"10.0.0.0/8":                     {"10.*", "10.*.*.*"},
 		"192.0.2.1/32 192.0.2.9/32":      {"Primary IP,Backup IP\n192.0.2.1,192.0.2.9", "\"192.0.2.1\n192.0.2.9\"", "start,end\n192.0.2.1,\n192.0.2.9,192.0.2.9"},
 		"192.0.2.0/24 2001:db8::/32":     {"192.0.2.0/24, 2001:db8::/32", "192.0.2.0/24 2001:DB8::/32", "IPv4,IPv6\n192.0.2.0/24,\n,2001:db8::/32"},
-		"192.0.2.10/31 192.0.2.12/32":    {"192.0.2.10 - 192.0.2.12", "192.0.2.10\t192.0.2.12"},
+		"192.0.2.10/31 192.0.2.12/32":    {"192.0.2.10 - 192.0.2.12"},
 		"192.0.2.0/24=Acme, Inc.#office": {"Ranges\nExported;2026-01-01\n\nNote;Region;Company name;IP range\noffice;eu;Acme, Inc.;192.0.2.0/24"},
-		"::1/128=A ::2/127=B":            {"::1,A\n::2,::3,B"},
-		"192.0.2.0/24=Site #2":           {"192.0.2.0/24,Site #2 # moved"},
+		"192.0.2.0/24=Site #2":           {"192.0.2.0/24,Site #2"},
 		"192.0.2.0/24=Acme": {
 			"192.0.2.0,192.0.2.255,Acme,https://acme.example", "Acme;192.0.2.0/24", "7,192.0.2.0/24,Acme", "#,CIDR,Name\n1,192.0.2.0/24,Acme",
 			"Rango;Titular\n192.0.2.0/24;Acme", "Network name,Customer,Network\n,Acme,192.0.2.0/24", "Acme IP list\n192.0.2.0/24\tAcme",
@@ -94,10 +97,10 @@ func TestRefusals(t *testing.T) {
 	for _, bad := range []string{
 		"192.0.2.0/x", "192.0.2.0/", "192.0.2.0/33", "192.0.2.0/255.0.255.0", "192.0.2.0/0.0.0.0", "api.example.com", "ip.example.com", "localhost", "not-an-ip",
 		"*", "*.*.*.*", "192.*.2.1", "192.0.2.1.*", "192.0.2", "192.0.2.256", "192.000.002.010", "2001:db8::g", "3221225985",
-		"192.0.2.9-192.0.2.1", "192.0.2.1-2001:db8::1", "192.0.2.1-", "192.0.2.1 192.0.2.9", "192.0.2.0/24 or so", "192.0.2.0,24", "192.0.2.1,192.0.2.999",
+		"192.0.2.9-192.0.2.1", "192.0.2.1-2001:db8::1", "192.0.2.1-", "192.0.2.1 192.0.2.9", "192.0.2.0/24 or so",
 	} {
 		for file, line := range map[string]string{bad: "line 1: ", bad + "\n" + good: "line 1: ", good + "\n" + bad: "line 3: ", "cidr\n" + bad + "\n" + good: "line 2: "} {
-			if got := read(file, ""); !strings.HasPrefix(got, line) && file != "cidr\n192.0.2.0,24\n"+good {
+			if got := read(file, ""); !strings.HasPrefix(got, line) {
 				t.Errorf("%q: got %s, want %s…", file, got, line)
 			}
 		}
@@ -109,9 +112,11 @@ func TestRefusals(t *testing.T) {
 		"example.com,Acme\n192.0.2.1,Acme":     `line 1: "example.com" is a host name`,
 		"cidr,name\nTBD,Acme Networks\n::1,A":  `line 2: "TBD" is not`,
 		"cidr,name\n192.0.2.1,Acme\n,Globex":   `line 3: ",Globex" has no address`,
-		"cidr\n::1\n::2,::3":                   `line 3: "::3" is in a column that`,
+		"cidr\n::1\n::2,::3":                   `column 2 ("::3") has addresses`,
 		"start,end\n::1,::2\n,::5":             "line 3: the range that ends",
-		"::1,::2,::3\n::4,::9":                 "line 2: these two addresses could be a range",
+		"192.0.2.1,192.0.2.999":                `line 1: "192.0.2.999" is not`,
+		"cidr,mask\n192.0.2.0/24,25":           `line 2: "192.0.2.0/24" does not agree with its mask`,
+		"cidr\n::1\n255.255.255.0":             `line 3: "255.255.255.0" is a netmask`,
 		"{\"a\":[\n{\"ip_prefix\":\"soon\"}]}": `line 2: "soon" is not`,
 		"{\"web\":[\"::1\",\n\"a.example\"]}":  `line 2: "a.example" is a host name`,
 		"{\"web\":[\"192.0.2.0/x\"]}":          `line 1: "192.0.2.0/x" has a bad prefix length`,
@@ -128,7 +133,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestTitlesAreReported(t *testing.T) {
-	list, err := addresses.Read([]byte("Sent on Monday\n\ncidr\n::1"), "")
+	list, err := addresses.Read([]byte("Sent on Monday\n\ncidr\n::1"), addresses.Options{})
 	if err != nil || len(list.Titles) != 1 || list.Titles[0] != (addresses.Title{Line: 1, Text: "Sent on Monday"}) {
 		t.Errorf("got %+v, %v", list, err)
 	}
@@ -140,7 +145,7 @@ func TestRangeCoversExactly(t *testing.T) {
 	for range 200 {
 		first := random.IntN(500)
 		last := first + random.IntN(500)
-		list, err := addresses.Read(fmt.Appendf(nil, "%s - %s", address(first), address(last)), "")
+		list, err := addresses.Read(fmt.Appendf(nil, "%s - %s", address(first), address(last)), addresses.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -160,11 +165,12 @@ func TestRangeCoversExactly(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{aws, azure, github, "Title\nstart;end;name\n192.0.2.1;192.0.2.9;A # c", "10.*\n::1-::9\n192.0.2.0,255.255.255.0"} {
-		f.Add(seed, "")
+		f.Add(seed, "", "")
 	}
-	f.Add(aws, "EC2")
-	f.Fuzz(func(t *testing.T, file, service string) {
-		list, err := addresses.Read([]byte(file), service)
+	f.Add(aws, "EC2", "")
+	f.Add("::1,::9,24,x", "", "start,end,-,note")
+	f.Fuzz(func(t *testing.T, file, service, columns string) {
+		list, err := addresses.Read([]byte(file), addresses.Options{Service: service, Columns: columns, NeedsCustomers: len(file)%2 == 0})
 		if err != nil {
 			return
 		}
@@ -183,7 +189,7 @@ func BenchmarkReadJSON100000(b *testing.B) {
 	}
 	file = append(file[:len(file)-1], "]}"...)
 	for b.Loop() {
-		if _, err := addresses.Read(file, ""); err != nil {
+		if _, err := addresses.Read(file, addresses.Options{}); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -3,8 +3,8 @@ package addresses
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"net/netip"
+	"regexp"
 	"slices"
 
 	"github.com/limiterd/limiterd/admin/imports/sheet"
@@ -13,15 +13,15 @@ import (
 
 // Trust adds the prefixes to trusted_proxies. With replace it removes the others, except loopback and
 // private ones: those are the operator's own proxies, which no CDN's list has.
-func (l *List) Trust(draft *policy.Draft, replace bool) (ProxiesReport, error) {
-	if err := l.checkOneService(); err != nil {
+func (l *List) Trust(draft *policy.Draft, replace, force bool) (ProxiesReport, error) {
+	if err := l.checkIsCDN(force); err != nil {
 		return ProxiesReport{}, err
 	}
 	lines := map[string]int{}
 	for _, entry := range slices.Backward(l.Entries) {
 		lines[entry.Prefix.String()] = entry.Line
 	}
-	report := ProxiesReport{AddedCIDRs: []string{}, RemovedCIDRs: []string{}, Titles: append([]Title{}, l.Titles...)}
+	report := ProxiesReport{AddedCIDRs: []string{}, RemovedCIDRs: []string{}, Reading: l.Reading}
 	settings := *draft.Settings()
 	trusted := map[string]bool{}
 	settings.TrustedProxies = slices.DeleteFunc(slices.Clone(settings.TrustedProxies), func(cidr string) bool {
@@ -53,15 +53,29 @@ func (l *List) Trust(draft *policy.Draft, replace bool) (ProxiesReport, error) {
 	return report, err
 }
 
-// checkOneService refuses a cloud's whole list, in which anyone can rent an address and then claim to be any caller.
-func (l *List) checkOneService() error {
-	services := map[string]bool{}
-	for _, entry := range l.Entries {
-		services[entry.Service] = true
-	}
-	if len(services) == 1 {
+var cdnService = regexp.MustCompile(`(?i)cloudfront|frontdoor|cloudflare|fastly|akamai|cdn`)
+
+// checkIsCDN refuses a cloud's list, in which anyone can rent an address and then claim to be any caller.
+// Force accepts one service that is not known as a CDN's, but never a whole cloud.
+func (l *List) checkIsCDN(force bool) error {
+	const danger = "which may include machines that anyone can rent"
+	others := slices.DeleteFunc(slices.Clone(l.services), cdnService.MatchString)
+	switch {
+	case l.service != "" && !cdnService.MatchString(l.service) && !force:
+		return &sheet.Error{Cause: "the service " + sheet.Quote(l.service) + " is not known as a CDN, and has addresses " + danger, Option: "force", Advice: forceAdvice}
+	case l.isGeofeed && !force:
+		return &sheet.Error{Cause: "the file is a geofeed, which lists all of a provider's addresses, " + danger, Option: "force", Advice: forceAdvice}
+	case l.service != "" || len(others) == 0:
 		return nil
+	case len(l.services) > 1:
+		return &sheet.Error{
+			Cause:  "the file has the addresses of several services (" + abridge(l.services) + "), " + danger,
+			Option: "service", Advice: "choose your CDN's with service=",
+		}
+	case l.isCloud:
+		return sheet.Errorf(0, "the file is a cloud's whole list, %s; import the list of your CDN instead", danger)
 	}
-	return sheet.Errorf(0, "the file has the addresses of several services, which may include machines that anyone can rent; "+
-		"choose your CDN's with service=, from %s", abridge(slices.Sorted(maps.Keys(services))))
+	return nil
 }
+
+const forceAdvice = "if only your own proxies have them, use force=true"

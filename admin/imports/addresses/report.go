@@ -1,7 +1,34 @@
 package addresses
 
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/limiterd/limiterd/admin/imports/sheet"
+)
+
 // sampleSize is how many items each list of a report has at most.
 const sampleSize = 100
+
+// A Reading says how a file was read.
+type Reading struct {
+	Columns       []sheet.Column `json:"columns" nullable:"false" doc:"How each column was read; none for JSON"`
+	Titles        []Title        `json:"titles" nullable:"false" doc:"Lines above the table that were passed over"`
+	IPv4Addresses int64          `json:"ipv4_addresses" doc:"How many different addresses the file's ranges hold"`
+	IPv6Addresses float64        `json:"ipv6_addresses"`
+	WarningCount  int            `json:"warning_count"`
+	Warnings      []string       `json:"warnings" nullable:"false" doc:"What to check before importing; the first 100"`
+}
+
+// A Title is a line above a table that was passed over.
+type Title struct {
+	Line int    `json:"line"`
+	Text string `json:"text"`
+}
 
 // A BindingsReport says what an import does. Its counts are complete; its lists stop at 100 items.
 type BindingsReport struct {
@@ -16,7 +43,7 @@ type BindingsReport struct {
 	RemovedBindings []RemovedBinding  `json:"removed_bindings" nullable:"false"`
 	NestedBindings  []NestedBinding   `json:"nested_bindings" nullable:"false"`
 	NewCustomers    []CreatedCustomer `json:"new_customers" nullable:"false"`
-	Titles          []Title           `json:"titles" nullable:"false" doc:"Lines above the table that were passed over"`
+	Reading
 }
 
 // An ImportedBinding is a binding that a line of the file makes.
@@ -43,8 +70,10 @@ type RemovedBinding struct {
 
 // A CreatedCustomer is made for a name that matches no customer.
 type CreatedCustomer struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
+	ID      string `json:"id"`
+	Name    string `json:"name"`
+	Contact string `json:"contact"`
+	Tier    string `json:"tier"`
 }
 
 // A ProxiesReport says what an import does to trusted_proxies. Its counts are complete; its lists stop at 100 items.
@@ -55,7 +84,45 @@ type ProxiesReport struct {
 
 	AddedCIDRs   []string `json:"added_cidrs" nullable:"false"`
 	RemovedCIDRs []string `json:"removed_cidrs" nullable:"false"`
-	Titles       []Title  `json:"titles" nullable:"false" doc:"Lines above the table that were passed over"`
+	Reading
+}
+
+func (r *Reading) warn(format string, args ...any) {
+	tally(&r.WarningCount, &r.Warnings, fmt.Sprintf(format, args...))
+}
+
+// countAddresses orders the entries by prefix, and counts each address once.
+func (l *List) countAddresses() {
+	l.byPrefix = make([]int32, len(l.Entries))
+	for i := range l.byPrefix {
+		l.byPrefix[i] = int32(i)
+	}
+	slices.SortFunc(l.byPrefix, func(a, b int32) int {
+		return cmp.Or(l.Entries[a].Prefix.Compare(l.Entries[b].Prefix), cmp.Compare(a, b))
+	})
+	var counted netip.Prefix // a prefix sorts before those inside it
+	for _, i := range l.byPrefix {
+		switch p := l.Entries[i].Prefix; {
+		case counted.Contains(p.Addr()):
+		case p.Addr().Is4():
+			counted, l.IPv4Addresses = p, l.IPv4Addresses+1<<(32-p.Bits())
+		default:
+			counted, l.IPv6Addresses = p, l.IPv6Addresses+math.Ldexp(1, 128-p.Bits())
+		}
+	}
+}
+
+// abridge lists names from a file in a message.
+func abridge(names []string) string {
+	const most = 40
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, sheet.Quote(name))
+	}
+	if len(names) > most {
+		quoted = append(quoted, "and more")
+	}
+	return strings.Join(quoted, ", ")
 }
 
 func tally[T any](count *int, sample *[]T, item T) {

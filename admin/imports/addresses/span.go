@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go4.org/netipx"
@@ -100,6 +101,17 @@ func parseRange(first, last string) ([]netip.Prefix, error) {
 		return nil, errors.New("ends before it starts")
 	}
 	return netipx.IPRangeFrom(from, to).Prefixes(), nil
+}
+
+func holdsAddresses(cell string) bool {
+	_, err := parseCell(cell)
+	return err == nil
+}
+
+func sameSpan(a, b string) bool {
+	first, _ := parseCell(a)
+	second, err := parseCell(b)
+	return err == nil && slices.Equal(first, second)
 }
 
 func parseAddress(text string) (netip.Addr, bool) {

@@ -1,6 +1,7 @@
 package addresses
 
 import (
+	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,139 +9,169 @@ import (
 	"github.com/limiterd/limiterd/admin/imports/sheet"
 )
 
-// maxTitleRows is how far down the first address is looked for.
-const maxTitleRows = 50
+const (
+	maxTitleRows = 50 // how far down the first address is looked for
+	maxColumns   = 1 << 14
+)
 
-// comment matches from a # to the end, except in a name such as "Site #2" or "C# Corp".
-var comment = regexp.MustCompile(`(?s)\s+#(\D.*)?$`)
+var (
+	commentMark = regexp.MustCompile(`\s*#|\s+//|\s+;\s`)
+	hasAddress  = regexp.MustCompile(`\d+\.\d+\.\d+\.\d|[\da-fA-F]::`)
+)
 
+// A table is read twice: once to learn what its columns hold, and once for its entries.
 type table struct {
+	*sheet.Sheet
 	list   *List
-	above  []sheet.Row // until the first address is found
-	layout *layout
+	header sheet.Row
+	start  int // the line of the first row of data
+	layout layout
 }
 
-func readTable(text []byte, list *List) error {
-	t := table{list: list}
-	for row, err := range sheet.New(text).Rows() {
-		if err == nil {
-			err = t.read(withoutComment(row))
-		}
+// findStart sorts the rows above the first address into titles, the header, and data with a fault.
+func (t *table) findStart() error {
+	var above []sheet.Row
+	var first sheet.Row
+	for row, err := range t.Rows() {
 		if err != nil {
 			return err
 		}
-	}
-	if t.layout == nil {
-		return t.explainNoAddress()
-	}
-	return nil
-}
-
-func withoutComment(row sheet.Row) sheet.Row {
-	for column, cell := range row.Cells {
-		at := strings.IndexByte(cell, '#')
-		switch {
-		case at < 0:
-			continue
-		case sheet.IsComment(cell) && cell != "#N/A":
-			row.Cells = row.Cells[:column]
-		case addressLike.MatchString(cell):
-			row.Cells = append(row.Cells[:column], strings.TrimSpace(cell[:at]))
-		case comment.MatchString(cell):
-			row.Cells = append(row.Cells[:column], comment.ReplaceAllString(cell, ""))
-		default:
+		if row.IsComment() {
 			continue
 		}
-		break
-	}
-	return row
-}
-
-func (t *table) read(row sheet.Row) error {
-	switch {
-	case t.layout != nil:
-	case slices.ContainsFunc(row.Cells, holdsAddresses):
-		if err := t.begin(row); err != nil {
-			return err
+		if row = t.withoutComment(row); slices.ContainsFunc(row.Cells, holdsAddresses) {
+			first = row
+			break
 		}
-	case len(t.above) == maxTitleRows:
-		return t.explainNoAddress()
-	default:
-		t.above = append(t.above, row)
-		return nil
+		if above = append(above, sheet.Row{Line: row.Line, Cells: slices.Clone(row.Cells)}); len(above) > maxTitleRows {
+			break
+		}
 	}
-	return t.add(row)
-}
-
-// begin sorts the rows above the first address into titles, the header, and data with a fault.
-func (t *table) begin(first sheet.Row) error {
-	var header sheet.Row
+	if first.Line == 0 {
+		return explainNoAddress(above)
+	}
 	best := 1
-	for _, row := range t.above {
+	for _, row := range above {
 		if score := headerScore(row, first); score >= best {
-			header, best = row, score
+			t.header, best = row, score
 		}
 	}
-	t.layout = newLayout(header, first)
-	for _, row := range t.above {
-		switch {
-		case row.Line == header.Line:
-		case row.Line > header.Line && (header.Line > 0 || t.isFailedEntry(row, first)):
-			if err := t.add(row); err != nil {
-				return err
-			}
-		default:
-			t.list.Titles = append(t.list.Titles, Title{Line: row.Line, Text: strings.Join(row.Cells, ", ")})
+	t.start = first.Line
+	for _, row := range above {
+		if row.Line > t.header.Line && (t.header.Line > 0 || isFailedEntry(row, first)) {
+			t.start = row.Line
+			break
+		}
+		if row.Line != t.header.Line {
+			t.list.Titles = append(t.list.Titles, Title{Line: row.Line, Text: sheet.Shorten(strings.Join(row.Cells, ", "))})
 		}
 	}
 	return nil
 }
 
 // isFailedEntry keeps a faulty first line from passing as a title.
-func (t *table) isFailedEntry(row, first sheet.Row) bool {
-	return slices.ContainsFunc(row.Cells, addressLike.MatchString) ||
-		slices.ContainsFunc(t.layout.addresses, func(column int) bool { return hostName.MatchString(row.Cell(column)) }) ||
-		len(first.Cells) == 1 && isLoneWord(row)
+func isFailedEntry(row, first sheet.Row) bool {
+	return slices.ContainsFunc(row.Cells, addressLike.MatchString) || hostName.MatchString(row.Cell(slices.IndexFunc(first.Cells, holdsAddresses))) ||
+		len(first.Cells) == 1 && len(row.Cells) == 1 && !strings.Contains(row.Cells[0], " ")
 }
 
-func isLoneWord(row sheet.Row) bool {
-	return len(row.Cells) == 1 && !strings.Contains(row.Cells[0], " ")
-}
-
-func (t *table) add(row sheet.Row) error {
-	spans, err := t.layout.spans(row)
-	if err != nil {
-		return err
-	}
-	if len(spans) == 0 {
-		return sheet.Errorf(row.Line, "%s has no address", sheet.Quote(strings.Join(row.Cells, ",")))
-	}
-	entry := Entry{Line: row.Line, Name: t.layout.nameIn(row), Note: row.Cell(t.layout.note)}
-	for _, span := range spans {
-		prefixes, err := parseCell(span)
-		if err != nil {
-			return sheet.Errorf(row.Line, "%s %v", sheet.Quote(span), err)
-		}
-		if err := t.list.add(entry, prefixes); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// explainNoAddress names the cell that was most likely meant as one. It returns nil if there were only headings.
-func (t *table) explainNoAddress() error {
-	notHeading := func(cell string) bool {
-		_, whole := headingRole(cell)
-		return !whole && cell != ""
-	}
+// explainNoAddress names the cell that was most likely meant as an address.
+func explainNoAddress(rows []sheet.Row) error {
+	notHeading := func(cell string) bool { return cell != "" && headingSays(cell) == "" }
 	for _, meant := range []func(string) bool{addressLike.MatchString, hostName.MatchString, notHeading} {
-		for _, row := range t.above {
+		for _, row := range rows {
 			if column := slices.IndexFunc(row.Cells, meant); column >= 0 {
 				_, err := parseCell(row.Cells[column])
 				return sheet.Errorf(row.Line, "%s %v", sheet.Quote(row.Cells[column]), err)
 			}
 		}
 	}
+	return errNoAddresses
+}
+
+// withoutComment drops a comment that follows an address. In a plain list the comment runs to the end of the line.
+// A # in any other text, as in "Rack #A", is part of that text.
+func (t *table) withoutComment(row sheet.Row) sheet.Row {
+	isList := len(t.header.Cells) < 2
+	for i, cell := range row.Cells {
+		if i > 0 && isList && (strings.HasPrefix(cell, "# ") || strings.HasPrefix(cell, "// ")) {
+			row.Cells = row.Cells[:i]
+			break
+		}
+		if !strings.ContainsAny(cell, "#; \t") || !addressLike.MatchString(cell) {
+			continue
+		}
+		// A semicolon may also stand between addresses, and a cell of several lines may have more below the comment.
+		if at := commentMark.FindStringIndex(cell); at != nil && !strings.Contains(cell, "\n") &&
+			(!strings.Contains(cell[at[0]:at[1]], ";") || !addressLike.MatchString(cell[at[1]:])) {
+			if row.Cells[i] = cell[:at[0]]; isList {
+				row.Cells = row.Cells[:i+1]
+				break
+			}
+		}
+	}
+	return row
+}
+
+// eachRow visits the rows of data. A header may repeat where files were joined.
+func (t *table) eachRow(visit func(sheet.Row) error, comment func(sheet.Row)) error {
+	for row, err := range t.Rows() {
+		switch {
+		case err != nil:
+		case row.IsComment():
+			comment(row)
+		case row.Line >= t.start && !slices.Equal(row.Cells, t.header.Cells):
+			err = visit(t.withoutComment(row))
+		}
+		if err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+// survey counts what each column holds.
+func (t *table) survey() error {
+	for _, heading := range t.header.Cells {
+		t.layout = append(t.layout, column{Column: sheet.Column{Heading: sheet.Shorten(heading)}})
+	}
+	return t.eachRow(func(row sheet.Row) error {
+		if len(row.Cells) > maxColumns {
+			return sheet.Errorf(row.Line, "the line has more than %d cells; put each entry on a line of its own", maxColumns)
+		}
+		t.layout = append(t.layout, make(layout, max(len(row.Cells)-len(t.layout), 0))...)
+		var first netip.Addr
+		for i, cell := range row.Cells {
+			if cell != "" {
+				first = t.layout[i].count(cell, first)
+			}
+		}
+		return nil
+	}, func(row sheet.Row) {
+		if text := row.String(); hasAddress.MatchString(text) {
+			t.list.warn("line %d is a comment, so its addresses are not imported: %s", row.Line, sheet.Quote(text))
+		}
+	})
+}
+
+// read adds the table's entries to the list. The list has the columns even if they are in doubt.
+func (t *table) read(options Options) error {
+	if err := t.findStart(); err != nil {
+		return err
+	}
+	if err := t.survey(); err != nil {
+		return err
+	}
+	err := t.layout.settle(options, t.header.Line > 0)
+	for _, c := range t.layout {
+		if c.ReadAs == customerColumn && !options.NeedsCustomers {
+			c.ReadAs = noteColumn
+		}
+		t.list.Columns = append(t.list.Columns, c.Column)
+		t.list.isGeofeed = t.list.isGeofeed || c.Heading == "" && c.hasCountries()
+	}
+	if err != nil {
+		return err
+	}
+	return t.eachRow(newRowReader(t.layout, t.list).read, func(sheet.Row) {})
 }

@@ -13,13 +13,18 @@ import (
 type Error struct {
 	Line  int
 	Cause string
+	// Option is the import's parameter that can settle the matter, if one can, and Advice says how.
+	Option, Advice string
+	// Conflict says that the file is sound, but clashes with what is stored.
+	Conflict bool
 }
 
 func (e *Error) Error() string {
+	text := strings.TrimSuffix(e.Cause+"; "+e.Advice, "; ")
 	if e.Line == 0 {
-		return e.Cause
+		return text
 	}
-	return fmt.Sprintf("line %d: %s", e.Line, e.Cause)
+	return fmt.Sprintf("line %d: %s", e.Line, text)
 }
 
 // Errorf returns an *Error.
@@ -28,12 +33,15 @@ func Errorf(line int, format string, args ...any) error {
 }
 
 // Quote makes a piece of a file fit for a message: short, and with its control characters spelt out.
-func Quote(value string) string {
+func Quote(value string) string { return strconv.Quote(Shorten(value)) }
+
+// Shorten cuts a piece of a file to a length that fits a message.
+func Shorten(value string) string {
 	const longest = 80
 	if len(value) > longest {
-		return strconv.Quote(strings.ToValidUTF8(value[:longest], "")) + "…"
+		return strings.ToValidUTF8(value[:longest], "") + "…"
 	}
-	return strconv.Quote(value)
+	return value
 }
 
 // OnLine says which line of a file the policy has refused. A conflict stays a *policy.ConflictError.

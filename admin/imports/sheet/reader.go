@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -27,63 +28,69 @@ func (r Row) Cell(column int) string {
 	return r.Cells[column]
 }
 
-// A Sheet is a table of text.
+// String joins the cells for a message.
+func (r Row) String() string { return strings.Join(r.Cells, ",") }
+
+// commentStart leaves out a column headed #, and names such as "#1 Hosting" and "#N/A".
+var commentStart = regexp.MustCompile("^(#[^0-9N]|#N[^/]|#\\d+[.:]|//|;|```|(?i:sep=))")
+
+// IsComment reports whether the row is a comment, a Markdown fence or Excel's sep= line.
+func (r Row) IsComment() bool {
+	first := r.Cells[slices.IndexFunc(r.Cells, func(cell string) bool { return cell != "" })]
+	return strings.IndexByte("#/;`sS", first[0]) >= 0 && commentStart.MatchString(first) || first == "#" && len(r.Cells) == 1
+}
+
+// A Column says how a column of a table was read.
+type Column struct {
+	Heading string `json:"heading"`
+	Example string `json:"example" doc:"Its first value"`
+	ReadAs  string `json:"read_as" doc:"What it was taken to hold; - if it was not read"`
+}
+
+// Unread is the ReadAs of a column that is passed over.
+const Unread = "-"
+
+// A Sheet is a table, from CSV or from a workbook.
 type Sheet struct {
 	Separator byte
-
-	text     []byte
-	declared bool // the first line only names the separator
+	Text      []byte
 }
 
-// New takes the result of Text, and works out its separator: a comma, semicolon, tab or bar.
-func New(text []byte) *Sheet {
-	separator, declared := declaredSeparator(text)
-	if !declared {
-		separator = likelySeparator(text)
+// Open reads a workbook or a text file. It works out the separator: a comma, semicolon, tab or bar.
+func Open(file []byte) (*Sheet, error) {
+	if isWorkbook(file) {
+		text, err := workbookText(file)
+		return &Sheet{Separator: ',', Text: text}, err
 	}
-	return &Sheet{Separator: separator, text: text, declared: declared}
+	text, err := Text(file)
+	return &Sheet{Separator: separatorOf(text), Text: text}, err
 }
 
-// Rows yields the rows, except empty ones, # comments and Markdown fences. An error is an *Error, and ends them.
+// Rows yields the rows that are not empty, comments included. A row's slice of cells is reused for the next.
+// An error is an *Error, and ends the rows.
 func (s *Sheet) Rows() iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		if err := s.checkLineLengths(); err != nil {
-			yield(Row{}, err)
-			return
+		number := 0
+		for line := range bytes.Lines(s.Text) {
+			if number++; len(line) > maxLine {
+				yield(Row{}, Errorf(number, "the line is longer than 1 MiB; put each entry on a line of its own"))
+				return
+			}
 		}
-		records := s.records(s.text)
-		records.LazyQuotes = true
+		records := s.records(s.Text)
+		records.LazyQuotes, records.ReuseRecord = true, true
 		for {
 			row, err := s.next(records)
-			if errors.Is(err, io.EOF) {
-				return
-			}
-			if err != nil {
-				yield(Row{}, err)
-				return
-			}
-			if s.holdsData(row) && !yield(row, nil) {
+			if errors.Is(err, io.EOF) || (err != nil || len(row.Cells) > 0) && (!yield(row, err) || err != nil) {
 				return
 			}
 		}
 	}
-}
-
-func (s *Sheet) checkLineLengths() error {
-	number := 0
-	for line := range bytes.Lines(s.text) {
-		if number++; len(line) > maxLine {
-			return Errorf(number, "the line is longer than 1 MiB; put each entry on a line of its own")
-		}
-	}
-	return nil
 }
 
 func (s *Sheet) records(text []byte) *csv.Reader {
 	records := csv.NewReader(bytes.NewReader(text))
-	records.Comma = rune(s.Separator)
-	records.Comment = '#'
-	records.FieldsPerRecord = -1
+	records.Comma, records.FieldsPerRecord = rune(s.Separator), -1
 	records.TrimLeadingSpace = s.Separator != '\t' // or an empty cell's tab would go too
 	return records
 }
@@ -97,7 +104,8 @@ func (s *Sheet) next(records *csv.Reader) (Row, error) {
 	line, _ := records.FieldPos(0)
 	// A stray quote within a line is harmless, but one left open would swallow the lines below it.
 	if slices.ContainsFunc(cells, func(cell string) bool { return strings.Contains(cell, "\n") }) {
-		if _, err := s.records(s.text[start:records.InputOffset()]).Read(); err != nil {
+		text := s.Text[start:records.InputOffset()]
+		if _, err := s.records(text).Read(); err != nil || len(text) > maxLine {
 			return Row{}, Errorf(line, `a quote (") is not closed at the end of its cell`)
 		}
 	}
@@ -108,17 +116,4 @@ func (s *Sheet) next(records *csv.Reader) (Row, error) {
 		}
 	}
 	return Row{Line: line, Cells: cells[:filled]}, nil
-}
-
-func (s *Sheet) holdsData(row Row) bool {
-	first := slices.IndexFunc(row.Cells, func(cell string) bool { return cell != "" })
-	if first < 0 || s.declared && row.Line == 1 {
-		return false
-	}
-	return !IsComment(row.Cells[first]) && !strings.HasPrefix(row.Cells[first], "```")
-}
-
-// IsComment reports whether a cell starts a comment, as "# office" does and the name "#1 Hosting" does not.
-func IsComment(cell string) bool {
-	return strings.HasPrefix(cell, "#") && (len(cell) == 1 || cell[1] < '0' || cell[1] > '9')
 }

@@ -1,11 +1,15 @@
 package sheet_test
 
 import (
+	"archive/zip"
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/limiterd/limiterd/admin/imports/sheet"
@@ -13,14 +17,17 @@ import (
 
 // read renders each row as "line:cell|cell".
 func read(file string) (string, error) {
-	text, err := sheet.Text([]byte(file))
+	table, err := sheet.Open([]byte(file))
 	if err != nil {
 		return "", err
 	}
 	var rows []string
-	for row, err := range sheet.New(text).Rows() {
+	for row, err := range table.Rows() {
 		if err != nil {
 			return "", err
+		}
+		if row.IsComment() {
+			continue
 		}
 		rows = append(rows, fmt.Sprintf("%d:%s", row.Line, strings.Join(row.Cells, "|")))
 	}
@@ -43,6 +50,8 @@ func TestRows(t *testing.T) {
 		"mixed line ends":          {"a\rb\r\nc\n", "1:a 2:b 3:c"},
 		"empty rows and comments":  {"# x;y\n\n , ,\n  # z\n,#z\na,b,,\n", "6:a|b"},
 		"separators in a comment":  {"a,b # x;y\n", "1:a|b # x;y"},
+		"a column headed #":        {"#;a\n#1 Hosting;b\n#N/A;c\n", "1:#|a 2:#1 Hosting|b 3:#N/A|c"},
+		"other comments":           {"; x\n// y;z\n#192.0.2.1\na\n", "4:a"},
 		"fences":                   {"```csv\na,b\n```\n", "2:a|b"},
 		"invisible blanks":         {"\u200ba\u00a0, \"b,c\"\n", "1:a|b,c"},
 		"line break in a cell":     {"a,\"b\nc\"\nd,e\n", "1:a|b\nc 3:d|e"},
@@ -64,6 +73,47 @@ func TestRefusals(t *testing.T) {
 	} {
 		if _, err := read(file); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s…", sheet.Quote(file), err, want)
+		}
+	}
+}
+
+func workbook(t *testing.T, sheets ...[][]any) string {
+	t.Helper()
+	book := excelize.NewFile()
+	for i, rows := range sheets {
+		name := fmt.Sprint("Sheet", i+1)
+		_, err := book.NewSheet(name)
+		for n, row := range rows {
+			err = errors.Join(err, book.SetSheetRow(name, fmt.Sprint("A", n+1), &row))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	file, err := book.WriteToBuffer()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file.String()
+}
+
+func TestWorkbooks(t *testing.T) {
+	rows := [][]any{{"Möwe; Inc.", nil, 1234567890123}, {}, {"a\nb", time.Date(2026, 2, 20, 12, 0, 0, 0, time.UTC)}}
+	if got, err := read(workbook(t, nil, rows)); err != nil || got != "1:Möwe; Inc.||1234567890123 3:a; b|46073.5" {
+		t.Errorf("got %q, %v", got, err)
+	}
+	var bomb bytes.Buffer
+	archive := zip.NewWriter(&bomb)
+	if _, err := archive.CreateRaw(&zip.FileHeader{Name: "xl/worksheets/sheet1.xml", UncompressedSize64: 1 << 30}); err != nil || archive.Close() != nil {
+		t.Fatal(err)
+	}
+	for file, want := range map[string]string{
+		workbook(t, rows, rows):   `the sheets "Sheet1" and "Sheet2" both have data`,
+		bomb.String():             "unzip size exceeds",
+		"\xd0\xcf\x11\xe0 of old": "not an .xlsx workbook",
+	} {
+		if _, err := read(file); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }

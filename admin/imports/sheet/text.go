@@ -1,8 +1,9 @@
-// Package sheet reads CSV files and plain lists as people and spreadsheets save them.
+// Package sheet reads CSV files, workbooks and plain lists as people and spreadsheets save them.
 package sheet
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -27,9 +28,10 @@ func Text(file []byte) ([]byte, error) {
 	if err != nil {
 		return nil, Errorf(0, "the file is not text: %v", err)
 	}
-	if bytes.IndexByte(text, '\r') >= 0 {
-		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
-		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	for _, lineEnd := range []string{"\r\n", "\r"} {
+		if bytes.Contains(text, []byte(lineEnd)) {
+			text = bytes.ReplaceAll(text, []byte(lineEnd), []byte("\n"))
+		}
 	}
 	number := 0
 	for line := range bytes.Lines(text) {
@@ -50,18 +52,11 @@ func Fold(name string) string {
 	return strings.Join(strings.Fields(cases.Fold().String(norm.NFKC.String(name))), " ")
 }
 
+var wordStart = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+
 // Words splits a column's heading into folded words: "Start_IP" and "startIp" both give start, ip.
 func Words(heading string) []string {
-	var spaced strings.Builder
-	previous := ' '
-	for _, r := range heading {
-		if unicode.IsLower(previous) && unicode.IsUpper(r) {
-			spaced.WriteByte(' ')
-		}
-		spaced.WriteRune(r)
-		previous = r
-	}
-	return strings.FieldsFunc(Fold(spaced.String()), func(r rune) bool {
+	return strings.FieldsFunc(Fold(wordStart.ReplaceAllString(heading, "$1 $2")), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	})
 }

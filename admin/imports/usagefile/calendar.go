@@ -10,30 +10,23 @@ import (
 // in the file shows that 03/02/2026 is in February too.
 type calendar struct {
 	// The first cell of each kind.
-	dayFirst, monthFirst, ambiguous, dateOnly witness
+	dayFirst, monthFirst, ambiguous, dateOnly firstCell
 
-	hasClock     bool
-	ifMonthFirst []reading
+	hasClock, assumeMonthFirst bool
 }
 
-type witness struct {
+type firstCell struct {
 	line int // 0 if there is none
 	cell string
 }
 
-func (w *witness) note(line int, cell string) {
+func (w *firstCell) note(line int, cell string) {
 	if w.line == 0 {
-		*w = witness{line, cell}
+		*w = firstCell{line, cell}
 	}
 }
 
-type reading struct {
-	row  int
-	time time.Time
-}
-
-// read returns the time of the row with that index, as far as it is known before settle.
-func (c *calendar) read(cell string, line, row int) (time.Time, error) {
+func (c *calendar) read(cell string, line int) (time.Time, error) {
 	if cell == "" {
 		return time.Time{}, sheet.Errorf(line, "time is empty; if this is a row of totals or units, remove it")
 	}
@@ -54,12 +47,20 @@ func (c *calendar) read(cell string, line, row int) (time.Time, error) {
 		c.dayFirst.note(line, cell)
 	case !m.dayFirst.Equal(m.monthFirst):
 		c.ambiguous.note(line, cell)
-		c.ifMonthFirst = append(c.ifMonthFirst, reading{row, m.monthFirst})
+		if c.assumeMonthFirst {
+			return m.monthFirst, nil
+		}
 	}
 	return m.dayFirst, nil
 }
 
-func (c *calendar) settle(rows []Row) error {
+// assumedWrongly reports whether the file must be read again, with the month first.
+func (c *calendar) assumedWrongly() bool {
+	return c.ambiguous.line > 0 && c.monthFirst.line > 0 && !c.assumeMonthFirst
+}
+
+// err says what is wrong with the times as a whole, once all have been read.
+func (c *calendar) err() error {
 	switch {
 	case c.dayFirst.line > 0 && c.monthFirst.line > 0:
 		return sheet.Errorf(c.monthFirst.line, "time %s has the month first, but %s on line %d has the day first; write dates like 2026-02-20",
@@ -70,10 +71,6 @@ func (c *calendar) settle(rows []Row) error {
 	case !c.hasClock: // spreadsheets drop 00:00 from midnight, but a file of dates alone holds daily totals
 		return sheet.Errorf(c.dateOnly.line, "time %s has no time of day; each row is five minutes, like 2026-02-20T14:05:00Z",
 			sheet.Quote(c.dateOnly.cell))
-	case c.monthFirst.line > 0:
-		for _, r := range c.ifMonthFirst {
-			rows[r.row].Time = r.time
-		}
 	}
 	return nil
 }

@@ -1,10 +1,17 @@
 package usagefile
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/limiterd/limiterd/admin/imports/sheet"
+)
+
+var (
+	isUTC   = regexp.MustCompile(`(?i)^((etc/)?(utc|gmt)|z|[+-]?[0:]+)$`)
+	hasZone = regexp.MustCompile(`:\d\d(\.\d+)? ?(Z|UTC|[+-]\d\d:?\d\d)$|^\d{10,}$`)
 )
 
 type field int
@@ -14,6 +21,7 @@ const (
 	customerID
 	date
 	clock
+	zone
 	requests
 	denied
 	peakRPS
@@ -21,7 +29,7 @@ const (
 )
 
 func (f field) String() string {
-	return [fields]string{"customer", "customer_id", "date", "time", "requests", "denied", "peak_rps"}[f]
+	return [fields]string{"customer", "customer_id", "date", "time", "timezone", "requests", "denied", "peak_rps"}[f]
 }
 
 func fieldNamed(heading string) (field, bool) {
@@ -34,6 +42,8 @@ func fieldNamed(heading string) (field, bool) {
 		return date, true
 	case "time", "timestamp", "datetime", "date time":
 		return clock, true
+	case "timezone", "time zone", "tz", "zone", "utc offset", "offset":
+		return zone, true
 	case "requests", "request count":
 		return requests, true
 	case "denied", "denied requests", "requests denied", "denials":
@@ -95,25 +105,41 @@ func unnamedColumns(row sheet.Row) *columns {
 		return nil
 	}
 	return &columns{
-		at:    [fields]int{customer: 0, customerID: -1, date: -1, clock: 1, requests: 2, denied: 3, peakRPS: -1},
+		at:    [fields]int{customer: 0, customerID: -1, date: -1, clock: 1, zone: -1, requests: 2, denied: 3, peakRPS: -1},
 		width: 4,
 	}
 }
 
-func (c *columns) isHeader(row sheet.Row) bool {
-	return slices.Equal(row.Cells, c.header)
+// describe says how each column is read.
+func (c *columns) describe(first sheet.Row) []sheet.Column {
+	described := make([]sheet.Column, max(len(c.header), len(first.Cells)))
+	for i := range described {
+		described[i] = sheet.Column{Heading: sheet.Shorten(sheet.Row{Cells: c.header}.Cell(i)), Example: sheet.Shorten(first.Cell(i)), ReadAs: sheet.Unread}
+		if f := slices.Index(c.at[:], i); f >= 0 {
+			described[i].ReadAs = field(f).String()
+		}
+	}
+	return described
 }
 
-// moment returns the row's date and time, which may be in two columns.
+// moment joins the row's date, time and zone, which may each have a column.
 func (c *columns) moment(row sheet.Row) string {
-	day, timeOfDay := row.Cell(c.at[date]), row.Cell(c.at[clock])
-	if day == "" || strings.IndexByte(timeOfDay, ':') > len("23") {
-		return timeOfDay
+	day, moment := row.Cell(c.at[date]), row.Cell(c.at[clock])
+	if day != "" && strings.IndexByte(moment, ':') <= len("23") {
+		days, dayErr := strconv.ParseFloat(day, 64)
+		if fraction, err := strconv.ParseFloat(moment, 64); dayErr == nil && err == nil && fraction < 1 { // as a workbook holds them
+			moment = strconv.FormatFloat(days+fraction, 'f', 8, 64)
+		} else {
+			moment = day + " " + moment
+		}
 	}
-	return day + " " + timeOfDay
+	if zone := row.Cell(c.at[zone]); zone != "" && !isUTC.MatchString(zone) && !hasZone.MatchString(moment) {
+		return moment + " " + zone
+	}
+	return moment
 }
 
 func errNoHeader(row sheet.Row) error {
 	return sheet.Errorf(row.Line, "%s is neither the header (customer,time,requests, and optionally denied) nor a row of those values",
-		sheet.Quote(strings.Join(row.Cells, ",")))
+		sheet.Quote(row.String()))
 }

@@ -10,14 +10,19 @@ import (
 	"github.com/limiterd/limiterd/admin/imports/usagefile"
 )
 
+// anyCustomer takes every name for an id.
+type anyCustomer struct{}
+
+func (anyCustomer) Find(_ int, written string) (string, error) { return written, nil }
+
 func read(file string) string {
-	rows, err := usagefile.Read([]byte(file))
+	read, err := usagefile.Read([]byte(file), anyCustomer{})
 	if err != nil {
 		return err.Error()
 	}
 	var lines []string
-	for _, r := range rows {
-		lines = append(lines, fmt.Sprintf("%s %s %d %d", r.Customer, r.Time.Format(time.RFC3339), r.Requests, r.Denied))
+	for _, r := range read.Rows {
+		lines = append(lines, fmt.Sprintf("%s %s %d %d", r.Customer, r.Slot.Time().Format(time.RFC3339), r.Requests, r.Denied))
 	}
 	return strings.Join(lines, "; ")
 }
@@ -27,6 +32,10 @@ func TestLayouts(t *testing.T) {
 	for _, file := range []string{
 		"customer,time,requests,denied\nacme,2026-02-20T14:05:00Z,12,3\n",
 		"acme,2026-02-20T14:05:00Z,12,3",
+		"customer,time,tz,requests,denied\nacme,2026-02-20 15:05,+01:00,12,3",
+		"customer,time,Time Zone,requests,denied\nacme,2026-02-20 14:05,Etc/UTC,12,3",
+		"customer,time,timezone,requests,denied\nacme,2026-02-20T15:05:00+01:00,Europe/Oslo,12,3",
+		"customer,date,time,requests,denied\nacme,46073,0.586805555555556,12,3",
 		"Usage\n\nacme,2026-02-20T14:05:00Z,12,3",
 		"Report\nDate;2026-03-01\n\nDENIED;Requests ;Region;Time (UTC);Customer;\n3;12;eu;2026-02-20 14:05;acme;\n;;;;\n",
 		"customer name,customerId,date,time,requests,denied\nAcme Inc,acme,2026-02-20,14:05,12,3\n",
@@ -80,11 +89,13 @@ func TestCounts(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	const header = "customer,time,requests\n"
 	for file, want := range map[string]string{
-		"":                                     "the file has no rows",
-		header:                                 "the file has no rows",
-		"time,requests\n":                      "line 1: the header has no customer column",
-		"customer,time,requests,Requests\n":    "line 1: columns 3 and 4",
-		"a,soon,1\na,2026-02-20 14:05,1":       `line 1: "a,soon,1" is neither`,
+		"":                                  "the file has no rows",
+		header:                              "the file has no rows",
+		"time,requests\n":                   "line 1: the header has no customer column",
+		"customer,time,requests,Requests\n": "line 1: columns 3 and 4",
+		"a,soon,1\na,2026-02-20 14:05,1":    `line 1: "a,soon,1" is neither`,
+		"customer,time,timezone,requests\na,2026-03-01 00:05,Asia/Tokyo,1": `line 2: time "2026-03-01 00:05 Asia/Tokyo" has a time zone`,
+		"a,2026-02-20 14:06,1":                 "line 1: the time 2026-02-20T14:06:00Z is not the start",
 		"a,2026-02-20 14:05,1,2":               "line 1: denied (2) is more",
 		header + "a,01/02/2026 14:05,1":        `line 2: time "01/02/2026 14:05" is ambiguous`,
 		header + "a,2026-02-30 14:05,1":        `line 2: time "2026-02-30 14:05" is not a date`,
@@ -132,8 +143,11 @@ func FuzzRead(f *testing.F) {
 	f.Add(",customer,time,requests,errors\n1,acme,2026-02-20T14:05:00Z,12,3\n")
 	f.Add("a;3/2/26 1:05 PM;1.234,0\nb;20/2/26;1e3\nc;46073.5;1")
 	f.Fuzz(func(t *testing.T, file string) {
-		rows, _ := usagefile.Read([]byte(file))
-		for _, r := range rows {
+		read, err := usagefile.Read([]byte(file), anyCustomer{})
+		if err != nil {
+			return
+		}
+		for _, r := range read.Rows {
 			if r.Line < 1 || r.Customer == "" || r.Denied < 0 || r.Denied > r.Requests {
 				t.Fatalf("accepted %+v", r)
 			}
@@ -148,7 +162,7 @@ func BenchmarkReadMonth(b *testing.B) {
 	}
 	b.SetBytes(int64(file.Len()))
 	for b.Loop() {
-		if _, err := usagefile.Read(file.Bytes()); err != nil {
+		if _, err := usagefile.Read(file.Bytes(), anyCustomer{}); err != nil {
 			b.Fatal(err)
 		}
 	}

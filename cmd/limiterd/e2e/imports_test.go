@@ -76,3 +76,61 @@ func TestExportedUsageImportsAgain(t *testing.T) {
 	to.CLI("usage", "import", file).Want(0, "added 1")
 	to.CLI("usage", "acme").Want(0, slot.Format(time.RFC3339)+" 1234 34")
 }
+
+func TestColumnsAreAskedFor(t *testing.T) {
+	d := rig.Start(t, rig.Config{})
+	file := savedAs(t, "crm.csv", "Customer ID,Customer Name,IP Range\nK-7,Hooli,192.0.2.0/25\n")
+	d.CLI("bindings", "import", file).Want(1, "could both name the customer", "give --columns one of")
+	d.CLI("bindings", "import", file, "--columns", "-,customer,cidr").
+		Want(0, "+ customer hooli", "column 1 (Customer ID) was not read", "column 3 (IP Range) was read as cidr", "128 IPv4 addresses")
+
+	const pair, proxies = "192.0.2.1, 198.51.100.4", "/settings/trusted_proxies/import"
+	var refusal struct{ Errors []struct{ Location string } }
+	if d.Admin("POST", proxies, pair).Want(422).Decode(&refusal); len(refusal.Errors) != 1 || refusal.Errors[0].Location != "query.columns" {
+		t.Errorf("got %+v", refusal)
+	}
+	if got := d.Admin("POST", proxies+"?columns=cidr,cidr", pair).Want(200).Object(); got["ipv4_addresses"] != 2.0 {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestAPreviewIsBinding(t *testing.T) {
+	slot := time.Now().UTC().Add(-2 * time.Hour).Truncate(5 * time.Minute).Format(time.RFC3339)
+	for _, c := range []struct{ name, target, file, edited, elsewhere, change string }{
+		{"bindings", "/bindings/import?customer=acme&replace=true", "198.51.100.1", "198.51.100.2", "/bindings", `{"cidr":"203.0.113.1","customer":"acme"}`},
+		{"proxies", "/settings/trusted_proxies/import?replace=true", "198.51.100.1", "198.51.100.2", "/settings/trusted_proxies/import", "203.0.113.1"},
+		{"policy", "/policy/apply?prune=true", "{customers: [{id: acme}], rules: [{path: /a, cost: 2}]}", "{customers: [{id: acme}], rules: [{path: /a, cost: 3}]}", "/customers", `{"id":"late"}`},
+		{"usage", "/usage/import?replace=true", "acme," + slot + ",5", "acme," + slot + ",6", "/usage/import", "acme," + slot + ",9"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			d := startWithCustomer(t)
+			preview := func() string { return d.Admin("POST", c.target+"&dry_run=true", c.file).Want(200).Header.Get("ETag") }
+			stale := preview()
+			d.Admin("POST", c.target, c.edited, "If-Match", stale).Want(412)
+			if status := d.Admin("POST", c.elsewhere, c.change).Status; status >= 300 {
+				t.Fatalf("the change elsewhere got %d", status)
+			}
+			fresh := preview()
+			d.Admin("POST", c.target, c.file, "If-Match", stale).Want(412)
+			d.Admin("POST", "/tiers", `{"id":"unrelated","rps":1}`).Want(201)
+			// The refused import has changed nothing, or this tag would be stale too.
+			d.Admin("POST", c.target, c.file, "If-Match", fresh).Want(200)
+			if preview() == fresh {
+				t.Error("the import changed nothing")
+			}
+		})
+	}
+}
+
+func TestTheCommandLineHoldsToAPreview(t *testing.T) {
+	d := startWithCustomer(t)
+	args := []string{"bindings", "import", savedAs(t, "ranges.txt", "198.51.100.1"), "--customer", "acme", "--replace"}
+	preview := func() string {
+		tag, _ := d.CLI(append(args, "--dry-run", "--json")...).Object()["etag"].(string)
+		return tag
+	}
+	stale := preview()
+	d.Admin("POST", "/bindings", `{"cidr":"203.0.113.1","customer":"acme"}`).Want(201)
+	d.CLI(append(args, "--if-match", stale)...).Want(6, "not what the preview showed")
+	d.CLI(append(args, "--if-match", preview())...).Want(0, "- 203.0.113.1/32")
+}

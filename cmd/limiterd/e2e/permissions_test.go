@@ -51,7 +51,7 @@ var routeRights = []struct{ pattern, who string }{
 
 	{`GET /customers`, "viewer read customers usage"},
 	{`GET /(tiers|tokens|tokens/x)`, "viewer read customers policy"},
-	{`\w+ /tokens(/x)?|POST /policy/apply`, "customers policy"},
+	{`\w+ /tokens(/x)?|POST /(policy/apply|imports/columns)`, "customers policy"},
 	{`GET /(customers/x|customers/x/links|bindings.*)`, "viewer read customers"},
 	{`\w+ /(customers|bindings).*`, "customers"},
 

@@ -72,8 +72,9 @@ func (c *applyPolicy) Run(ctx context.Context, s *session) error {
 	query := filter("prune", strconv.FormatBool(c.Prune), "force", strconv.FormatBool(c.Force))
 	if c.Prune && !c.DryRun && !c.Yes {
 		var preview policyfile.Difference
-		if err := s.api.Do(ctx, http.MethodPost, "/policy/apply?dry_run=true&"+query.Encode(), bytes.NewReader(content), &preview); err != nil {
-			return err
+		tag, err := s.api.Upload(ctx, "/policy/apply?dry_run=true&"+query.Encode(), bytes.NewReader(content), entityTag(c.IfMatch), &preview)
+		if c.IfMatch = tag; err != nil {
+			return inFlags(err)
 		}
 		if err := confirmDeletions(ctx, s, preview); err != nil {
 			return err

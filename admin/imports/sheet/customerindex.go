@@ -15,29 +15,29 @@ type Roster struct {
 
 // NewRoster indexes the customers.
 func NewRoster(customers iter.Seq[*policy.Customer]) *Roster {
-	r := &Roster{byID: map[string]bool{}, byName: map[string][]*policy.Customer{}}
+	x := &Roster{byID: map[string]bool{}, byName: map[string][]*policy.Customer{}}
 	for c := range customers {
-		r.Add(c)
-		r.byID[c.ID] = true
+		x.Add(c)
+		x.byID[c.ID] = true
 	}
-	return r
+	return x
 }
 
 // Add takes a customer that the file itself has made. Only the exact id finds it, or else
 // "Colo" would be taken for the "Colo@" of the row above, whose id is colo.
-func (r *Roster) Add(c *policy.Customer) {
-	r.byID[c.ID] = false
+func (x *Roster) Add(c *policy.Customer) {
+	x.byID[c.ID] = false
 	folded := Fold(c.Name)
-	r.byName[folded] = append(r.byName[folded], c)
+	x.byName[folded] = append(x.byName[folded], c)
 }
 
 // Find returns the id of the customer written on a line, or "" if there is none. A name that several have is an *Error.
-func (r *Roster) Find(line int, written string) (string, error) {
-	if _, isID := r.byID[written]; isID {
+func (x *Roster) Find(line int, written string) (string, error) {
+	if _, isID := x.byID[written]; isID {
 		return written, nil
 	}
 	folded := Fold(written)
-	namesakes := r.byName[folded]
+	namesakes := x.byName[folded]
 	exact := slices.DeleteFunc(slices.Clone(namesakes), func(c *policy.Customer) bool { return c.Name != written })
 	switch {
 	case len(exact) == 1:
@@ -46,7 +46,7 @@ func (r *Roster) Find(line int, written string) (string, error) {
 		return namesakes[0].ID, nil
 	case len(namesakes) > 1:
 		return "", Errorf(line, "%s could be customer %s or %s; write the id", Quote(written), namesakes[0].ID, namesakes[1].ID)
-	case r.byID[folded]:
+	case x.byID[folded]:
 		return folded, nil
 	}
 	return "", nil

@@ -1,0 +1,21 @@
+package admin
+
+import (
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+// memoryInUse is what the runtime holds against its memory limit.
+func memoryInUse() int64 {
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(samples)
+	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64())
+}
+
+// limitMemory has the collector run early near the limit, where it would otherwise let the heap double.
+// A lower limit of the operator's stays. Calls must not overlap.
+func limitMemory(bytes int64) (restore func()) {
+	previous := debug.SetMemoryLimit(-1)
+	debug.SetMemoryLimit(min(previous, bytes))
+	return func() { debug.SetMemoryLimit(previous) }
+}
