@@ -66,6 +66,9 @@ func (c *catalog) Bindings() iter.Seq[*Binding] {
 	}
 }
 
+// BindingsByID yields the bindings by id. After a start that is their order in memory, so it is the quickest way to see them all.
+func (c *catalog) BindingsByID() iter.Seq[*Binding] { return c.bindings.Scan }
+
 // BindingsOf yields one customer's bindings by address.
 func (c *catalog) BindingsOf(customer string) iter.Seq[*Binding] {
 	return func(yield func(*Binding) bool) {

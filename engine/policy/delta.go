@@ -85,7 +85,7 @@ func (p *Policy) Apply(delta *Delta) (*Policy, error) {
 	if err := d.load(&delta.Document); err != nil {
 		return nil, err
 	}
-	return d.seal(delta.Revision), nil
+	return d.policyAt(delta.Revision), nil
 }
 
 func replacedIDs[T any](removed []string, put []*T, idOf func(*T) string) map[string]bool {

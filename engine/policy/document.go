@@ -99,7 +99,7 @@ func (doc Document) Policy() (*Policy, error) {
 	if err := d.load(&doc); err != nil {
 		return nil, err
 	}
-	return d.seal(doc.Revision), nil
+	return d.policyAt(doc.Revision), nil
 }
 
 // wellFormed checks that no object is missing, that every limit has its numbers, and that what the engine parses does.

@@ -95,10 +95,10 @@ func (d *Draft) Finish() (*Policy, []Change) {
 	if len(changes) == 0 {
 		return d.base, nil
 	}
-	return d.seal(d.base.revision + 1), changes
+	return d.policyAt(d.base.revision + 1), changes
 }
 
-func (d *Draft) seal(revision uint64) *Policy {
+func (d *Draft) policyAt(revision uint64) *Policy {
 	p := &Policy{catalog: d.catalog, revision: revision, routes: d.routes.finish()}
 	p.prefixes = p.routes
 	return p

@@ -81,8 +81,8 @@ func TestAWatcherFollowsASwappedLinkAndOutlastsBadEdits(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "policy.yaml")
 	swap := func(text string) { // as the kubelet updates a ConfigMap
-		version, err := os.MkdirTemp(dir, "version")
-		if err := errors.Join(err, os.WriteFile(filepath.Join(version, "policy.yaml"), []byte(text), 0o600),
+		version := t.TempDir()
+		if err := errors.Join(os.WriteFile(filepath.Join(version, "policy.yaml"), []byte(text), 0o600),
 			os.Symlink(version, dir+"/next"), os.Rename(dir+"/next", dir+"/..data")); err != nil {
 			t.Fatal(err)
 		}

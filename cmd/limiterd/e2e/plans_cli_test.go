@@ -22,6 +22,7 @@ func TestPlansFromTheCommandLine(t *testing.T) {
 	d.CLI("tiers", "add", "Pro", "--limit", "monthly=1000000000000000/month", "--limit", "running=concurrent=8", "--price", "49.00").Want(0)
 	wantFieldJSON(t, d.CLI("tiers", "set", "pro", "--limit", "running=none", "--limit", "peak=2rps,burst=9", "--json"),
 		"limits", `{"monthly":{"count":1000000000000000,"period":"month"},"peak":{"burst":9,"rps":2}}`)
+	d.CLI("tiers", "add", "Shut", "--rps", "5", "--burst", "0").Want(0, "denies every request")
 	d.CLI("tiers").Want(0, "monthly.period=month", "49.00")
 
 	d.CLI("customers", "add", "=Möwe", "--id", "gull", "--tier", "pro", "--emails", "a@example.com").Want(0, "not yet enforced")

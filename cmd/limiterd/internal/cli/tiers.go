@@ -41,6 +41,14 @@ type tierFields struct {
 	Price  *string     `json:"price,omitempty" placeholder:"AMOUNT" help:"Its price for a month, such as 49.00; \"\" takes it away."`
 }
 
+// warnOfZero passes on the error of saving a tier. If there is none, it says what a burst of 0 does.
+func (f *tierFields) warnOfZero(s *session, err error) error {
+	if err == nil && f.Burst != nil && f.Burst.value != nil && *f.Burst.value == 0 {
+		fmt.Fprintln(s.err, "A burst of 0 denies every request of those who are held to this tier. For the default, give --burst none.")
+	}
+	return err
+}
+
 type addTier struct {
 	Name string `arg:"" json:"name" help:"The tier's name."`
 	ID   string `json:"id,omitempty" placeholder:"SLUG" help:"Its id, which never changes. Made from the name by default."`
@@ -51,7 +59,7 @@ func (c *addTier) Run(ctx context.Context, s *session) error {
 	if c.RPS == nil && c.Limits == nil {
 		return usageError("a tier needs --rps or --limit")
 	}
-	return s.create(ctx, tiers(), c)
+	return c.warnOfZero(s, s.create(ctx, tiers(), c))
 }
 
 type setTier struct {
@@ -80,7 +88,7 @@ func (c *setTier) Run(ctx context.Context, s *session) error {
 		}
 		maps.DeleteFunc(c.Limits, func(_ string, l limitValue) bool { return l == nil })
 	}
-	return s.change(ctx, tiers(), c.ID, c)
+	return c.warnOfZero(s, s.change(ctx, tiers(), c.ID, c))
 }
 
 type removeTier struct {
