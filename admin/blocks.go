@@ -86,7 +86,7 @@ func (s *Server) addBlock(ctx context.Context, in *struct{ Body newBlock }) (*re
 	}
 	rule := policy.Rule{Position: 1, Identities: []string{x.Caller.String()}, Limit: policy.Window(0, 0), Last: true}
 	if in.Body.Seconds > 0 {
-		rule.Expires = new(s.now().Add(time.Duration(in.Body.Seconds) * time.Second))
+		rule.Expires = new(s.now().Add(time.Duration(in.Body.Seconds) * time.Second).Round(time.Second))
 	}
 	added, err := edit(ctx, s, false, func(d *policy.Draft) (*policy.Rule, error) { return d.PutRule(rule) })
 	return &reply[*policy.Rule]{added}, err

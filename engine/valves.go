@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -11,37 +10,22 @@ import (
 
 // ValveTripped says whether a customer's safety valve is tripped.
 func (e *Engine) ValveTripped(now time.Time, customer string) bool {
-	return len(e.tripped(now, e.compiled.Load(), []string{customer})) > 0
+	return len(e.tripped(now, []string{customer})) > 0
 }
 
 // TrippedValves lists the customers whose safety valves are tripped, in order.
 func (e *Engine) TrippedValves(now time.Time) []string {
-	p := e.compiled.Load()
-	tripped := e.tripped(now, p, slices.AppendSeq(make([]string, 0, len(p.customers)), maps.Keys(p.customers)))
+	tripped := e.tripped(now, e.compiled.Load().customerIDs())
 	slices.Sort(tripped)
 	return tripped
 }
 
-func (e *Engine) tripped(now time.Time, p *compiledPolicy, customers []string) (tripped []string) {
-	w := e.begin(now)
-	defer e.workspaces.Put(w)
-	for some := range slices.Chunk(customers, 100) {
-		w.requests, w.charges = w.requests[:0], w.charges[:0]
-		for _, id := range some {
-			peek := counter.Request{Cost: 1, Wall: w.wall, Peek: true}
-			if c := p.customers[id]; c != nil && len(c.limits) > 0 && c.limits[0].Kind == counter.Valve {
-				w.charges = c.owner.charge(w.charges, c.limits[0])
-				peek.Charges, peek.Group = w.charges[len(w.charges)-1:], c.owner.group
-			}
-			w.requests = append(w.requests, peek)
+func (e *Engine) tripped(now time.Time, customers []string) (tripped []string) {
+	e.peekCustomers(now, customers, counter.Valve, func(customer string, valve []counter.Charge) {
+		if valve[0].Wait > 0 {
+			tripped = append(tripped, customer)
 		}
-		e.counters.Charge(w.micros, w.requests)
-		for i, r := range w.requests {
-			if len(r.Charges) > 0 && r.Charges[0].Wait > 0 {
-				tripped = append(tripped, some[i])
-			}
-		}
-	}
+	})
 	return tripped
 }
 

@@ -11,53 +11,31 @@ import (
 	"github.com/limiterd/limiterd/engine/identity"
 )
 
-const (
-	// breachInterval is the least time between two lines about one identity.
-	breachInterval = time.Minute
-
-	// Lines about addresses and sessions draw on a budget, since anyone can
-	// invent such identities: 1,000 at once, and 100 a second.
-	budgetDepth   = 1000
-	budgetTick    = 100 * time.Millisecond
-	budgetPerTick = 10
-)
-
-// A Breach is one line of the breach log. It stands for Count denials, of
-// which Source and LimitName describe the latest.
-type Breach struct {
-	Time      time.Time
-	Identity  identity.ID
-	Source    identity.Source
-	LimitName string
-	Count     int64
-	// Shadow says that the requests were served, and that a shadow limit would have denied them.
-	Shadow bool
-}
+// breachInterval is the least time between two lines about one identity and limit.
+const breachInterval = time.Minute
 
 // BreachCounts are totals since the start.
 type BreachCounts struct {
 	Lines uint64
-	// Unlogged is the number of denials that the budget left without a line.
+	// Unlogged is the number of denials that a budget left without a line.
 	Unlogged uint64
 }
 
-// A BreachLog is an engine.Recorder that logs an identity's first denial at
-// once, and the further ones as a count, once a minute. It remembers only the
-// identities that got a line in the last minute, so a flood cannot grow it.
+// A BreachLog is an engine.Recorder that logs an identity's first denial by a limit at once, and the further ones as
+// a count, once a minute. It remembers only what got a line in the last minute, so a flood cannot grow it.
 type BreachLog struct {
 	log   zerolog.Logger
-	store func(Breach)
+	store func(engine.Breach)
 
-	mu     sync.Mutex
-	open   openBreaches
-	budget int
-	counts BreachCounts
+	mu      sync.Mutex
+	open    openBreaches
+	budgets budgets
+	counts  BreachCounts
 }
 
-// NewBreachLog returns a log that also hands each line to store. Neither log
-// nor store may block.
-func NewBreachLog(log zerolog.Logger, store func(Breach)) *BreachLog {
-	return &BreachLog{log: log, store: store, open: newOpenBreaches(), budget: budgetDepth}
+// NewBreachLog returns a log that also hands each line to store. Neither log nor store may block.
+func NewBreachLog(log zerolog.Logger, store func(engine.Breach)) *BreachLog {
+	return &BreachLog{log: log, store: store, open: newOpenBreaches(), budgets: budgets{budgetDepth, budgetDepth}}
 }
 
 // Record notes the denials among ds, real and shadow.
@@ -69,6 +47,9 @@ func (l *BreachLog) Record(now time.Time, ds []engine.Decision) {
 		}
 	}
 }
+
+// RecordFixed implements engine.FixedRecorder.
+func (l *BreachLog) RecordFixed(now time.Time, ds []engine.Decision) { l.Record(now, ds) }
 
 func breached(d *engine.Decision) bool {
 	return (!d.Allowed || d.ShadowLimit != "") && d.Counts()
@@ -82,19 +63,20 @@ func (l *BreachLog) record(now time.Time, ds []engine.Decision) {
 		case !breached(d):
 		case d.Allowed:
 			id, source := d.ShadowCaller()
-			l.note(now, &id, source, d.ShadowLimit, true)
+			l.note(now, d, &id, source, d.ShadowLimit)
 		default:
-			l.note(now, &d.Identity, d.Source, d.LimitName, false)
+			l.note(now, d, &d.Identity, d.Source, d.LimitName)
 		}
 	}
 }
 
-func (l *BreachLog) note(now time.Time, id *identity.ID, source identity.Source, limitName string, shadow bool) {
-	if b := l.open.find(id, shadow); b != nil {
-		b.Source, b.LimitName = source, limitName
+func (l *BreachLog) note(now time.Time, d *engine.Decision, id *identity.ID, source identity.Source, limitName string) {
+	shadow := d.Allowed
+	if b := l.open.find(id, limitName, shadow); b != nil {
+		b.Source, b.Addr = source, d.Addr
 		b.Count++
-	} else if l.spend(id) {
-		b := &Breach{Identity: id.Clone(), Source: source, LimitName: limitName, Count: 1, Shadow: shadow}
+	} else if l.budgets.spend(classOf(id)) {
+		b := &engine.Breach{Identity: id.Clone(), Source: source, LimitName: limitName, Count: 1, Shadow: shadow, Addr: d.Addr}
 		l.write(now, b)
 		l.open.add(b)
 	} else {
@@ -125,33 +107,33 @@ func (l *BreachLog) Run(ctx context.Context, now func() time.Time) {
 	}
 }
 
-// tick refills the budget and gives the counts that are due the first claim
-// on it: a flood of newcomers must not hide who is denied the most.
+// tick refills the budgets and gives the counts that are due the first claim on them: a flood of newcomers must not
+// hide who is denied the most.
 func (l *BreachLog) tick(now time.Time) {
 	l.mu.Lock()
-	l.budget = min(l.budget+budgetPerTick, budgetDepth)
-	for l.settleOldest(&l.open.anonymous, now) {
+	l.budgets.refill()
+	for l.endOldestMinute(anonymousCallers, now) || l.endOldestMinute(publishers, now) {
 	}
 	l.mu.Unlock()
 
 	// No budget bounds these, so decisions get the lock between two lines.
 	for more := true; more; {
 		l.mu.Lock()
-		more = l.settleOldest(&l.open.named, now)
+		more = l.endOldestMinute(customers, now)
 		l.mu.Unlock()
 	}
 }
 
-// settleOldest ends the minute at the head of q, if it is over: it logs the
-// count and starts another minute, or forgets an identity that was quiet.
-func (l *BreachLog) settleOldest(q *breachQueue, now time.Time) (settled bool) {
-	b := q.oldest()
-	switch {
+// endOldestMinute ends the oldest minute of a class, if it is over: it logs the count and starts another minute, or
+// forgets an entry that was quiet.
+func (l *BreachLog) endOldestMinute(class callerClass, now time.Time) (ended bool) {
+	q := &l.open.queues[class]
+	switch b := q.oldest(); {
 	case b == nil || now.Sub(b.Time) < breachInterval:
 		return false
 	case b.Count == 0:
 		l.open.forget(q.pop())
-	case l.spend(&b.Identity):
+	case l.budgets.spend(class):
 		l.write(now, b)
 		q.push(q.pop())
 	default:
@@ -163,9 +145,9 @@ func (l *BreachLog) settleOldest(q *breachQueue, now time.Time) (settled bool) {
 func (l *BreachLog) flush(now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, q := range []breachQueue{l.open.named, l.open.anonymous} {
-		for _, b := range q {
-			if b.Count > 0 && l.spend(&b.Identity) {
+	for _, class := range []callerClass{customers, publishers, anonymousCallers} {
+		for _, b := range l.open.queues[class] {
+			if b.Count > 0 && l.budgets.spend(class) {
 				l.write(now, b)
 			}
 			l.counts.Unlogged += uint64(b.Count)
@@ -174,20 +156,8 @@ func (l *BreachLog) flush(now time.Time) {
 	l.open = newOpenBreaches()
 }
 
-// spend reports whether id may have a line, and takes it from the budget.
-func (l *BreachLog) spend(id *identity.ID) bool {
-	if !id.Anonymous() {
-		return true
-	}
-	if l.budget == 0 {
-		return false
-	}
-	l.budget--
-	return true
-}
-
 // write logs b and starts its next minute.
-func (l *BreachLog) write(now time.Time, b *Breach) {
+func (l *BreachLog) write(now time.Time, b *engine.Breach) {
 	b.Time = now
 	line := l.log.Warn().
 		Str("event", "limit_breach").

@@ -25,14 +25,14 @@ func address(i int) identity.ID { return identity.ID{Kind: identity.KindIPv4, Lo
 
 func denial(id identity.ID) engine.Decision {
 	if id.Anonymous() {
-		return engine.Decision{Identity: id, Source: identity.IP, Cost: 1, LimitName: "anonymous_hourly"}
+		return engine.Decision{Identity: id, Source: identity.IP, Cost: 1, LimitName: "anonymous_hourly", Label: engine.AnonymousHourly}
 	}
-	return engine.Decision{Identity: id, Source: identity.AccessToken, Cost: 1, LimitName: "publisher_rps"}
+	return engine.Decision{Identity: id, Source: identity.AccessToken, Cost: 1, LimitName: "publisher_rps", Label: engine.PublisherRPS}
 }
 
 func shadowDenial(id identity.ID) engine.Decision {
 	d := denial(id)
-	d.Allowed, d.ShadowLimit = true, "rule:trial"
+	d.Allowed, d.ShadowLimit, d.ShadowLabel = true, "rule:trial", engine.RuleLimit
 	return d
 }
 
@@ -40,12 +40,12 @@ func shadowDenial(id identity.ID) engine.Decision {
 type watchedLog struct {
 	*BreachLog
 	text   bytes.Buffer
-	stored []Breach
+	stored []engine.Breach
 }
 
 func newWatchedLog() *watchedLog {
 	w := new(watchedLog)
-	w.BreachLog = NewBreachLog(zerolog.New(&w.text), func(b Breach) { w.stored = append(w.stored, b) })
+	w.BreachLog = NewBreachLog(zerolog.New(&w.text), func(b engine.Breach) { w.stored = append(w.stored, b) })
 	return w
 }
 
@@ -105,21 +105,42 @@ func TestBreachFloodIsBoundedAndHidesNoOne(t *testing.T) {
 	if lines, want := len(w.stored), 1000+(ticks-1)*10; lines != want {
 		t.Errorf("got %d lines, want %d", lines, want)
 	}
-	if open := len(w.open.byIdentity); open > 7000 {
+	if open := len(w.open.byKey); open > 7000 {
 		t.Errorf("remembers %d identities", open)
 	}
-	for i := range 2000 {
+	for i := range 20_000 {
 		w.deny(now, denial(identity.Publisher(fmt.Sprint(i))))
 	}
-	if lines := strings.Count(w.text.String(), "publisher:"); lines != 2000 {
-		t.Errorf("got %d lines about 2000 publishers", lines)
+	for i := range 2000 {
+		w.deny(now, denial(identity.Customer(fmt.Sprint(i))))
+	}
+	publisherLines, customerLines := strings.Count(w.text.String(), "publisher:"), strings.Count(w.text.String(), "customer:")
+	if open := len(w.open.byKey); publisherLines != budgetDepth || customerLines != 2000 || open > 10_000 {
+		t.Errorf("got %d lines about 20,000 publishers and %d about 2,000 customers, and remembers %d", publisherLines, customerLines, open)
 	}
 	if lines := strings.Count(w.text.String(), `"`+heavy.String()+`"`); lines != 4 {
 		t.Errorf("got %d lines about the identity that was always denied, want 4", lines)
 	}
 	w.tick(now.Add(breachInterval))
-	if open := len(w.open.byIdentity); open > 1 {
+	if open := len(w.open.byKey); open > 1 {
 		t.Errorf("remembers %d identities after a quiet minute", open)
+	}
+}
+
+func TestEachLimitHasItsOwnCount(t *testing.T) {
+	w, byRule := newWatchedLog(), denial(address(1))
+	byRule.LimitName = "rule:signup"
+	for range 40 {
+		w.deny(epoch(), byRule)
+	}
+	w.deny(epoch(), denial(address(1)), denial(address(1)))
+	w.tick(epoch().Add(breachInterval))
+	counts := map[string]int64{}
+	for _, b := range w.stored {
+		counts[b.LimitName] += b.Count
+	}
+	if counts["rule:signup"] != 40 || counts["anonymous_hourly"] != 2 {
+		t.Errorf("got the counts %v", counts)
 	}
 }
 
@@ -135,7 +156,7 @@ func TestBreachKeepsNoPartOfTheRequest(t *testing.T) {
 func TestEveryDenialIsCountedOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w, now, denials := newWatchedLog(), epoch(), 0
-		w.budget = rapid.IntRange(0, 20).Draw(t, "budget")
+		w.budgets[anonymousCallers] = rapid.IntRange(0, 20).Draw(t, "budget")
 		for _, step := range rapid.SliceOfN(rapid.IntRange(0, 99), 50, 400).Draw(t, "steps") {
 			switch {
 			case step < 3:
@@ -153,7 +174,7 @@ func TestEveryDenialIsCountedOnce(t *testing.T) {
 		}
 		last := map[breachKey]time.Time{}
 		for _, b := range w.stored {
-			key := breachKey{b.Identity, b.Shadow}
+			key := keyOf(&b)
 			if b.Time.Sub(last[key]) < time.Minute {
 				t.Fatalf("two lines about %v within a minute", b.Identity)
 			}
@@ -173,7 +194,7 @@ func TestEveryDenialIsCountedOnce(t *testing.T) {
 func BenchmarkBreachFlood(b *testing.B) {
 	for _, identities := range []int{1, 1000, 1_000_000} {
 		b.Run(fmt.Sprint(identities, "-identities"), func(b *testing.B) {
-			log, now := NewBreachLog(zerolog.New(io.Discard), func(Breach) {}), epoch()
+			log, now := NewBreachLog(zerolog.New(io.Discard), func(engine.Breach) {}), epoch()
 			batch := slices.Repeat([]engine.Decision{denial(address(0))}, 100)
 			next := 0
 			for b.Loop() {

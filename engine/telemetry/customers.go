@@ -3,8 +3,6 @@ package telemetry
 import (
 	"fmt"
 	"io"
-	"strings"
-	"sync"
 
 	"github.com/VictoriaMetrics/metrics"
 
@@ -19,53 +17,34 @@ type Customer struct {
 	Enforced, ValveTripped bool
 	// DailyP95 and MonthlyP95 are the p95_rps of the last finished day and month. What is nil has no series.
 	TierRPS, DailyP95, MonthlyP95 *float64
+	// Quotas are its tier's. Their names are slugs too.
+	Quotas []engine.LimitStatus
 }
 
 // customerTraffic is in units of cost, like the samples that customers are billed on.
-type customerTraffic struct{ requests, denied metrics.Counter }
+// A counter never falls, so what settling gives back is counted apart.
+type customerTraffic struct{ requests, denied, refunded metrics.Counter }
 
-// customerCounts maps a customer's id to its *customerTraffic.
-type customerCounts struct{ byID sync.Map }
+type customerCounts struct{ byName[customerTraffic] }
 
-func (c *customerCounts) of(id string) *customerTraffic {
-	traffic, ok := c.byID.Load(id)
-	if !ok {
-		traffic, _ = c.byID.LoadOrStore(strings.Clone(id), new(customerTraffic))
-	}
-	return traffic.(*customerTraffic)
-}
-
-// add touches a customer's counters once for each run of its decisions.
 func (c *customerCounts) add(ds []engine.Decision) {
-	var (
-		id               string
-		requests, denied int64
-	)
 	for i := range ds {
-		d := &ds[i]
-		if d.Identity.Kind != identity.KindCustomer || d.Exempt || !d.Counts() {
-			continue
-		}
-		if d.Identity.Name != id {
-			c.addRun(id, requests, denied)
-			id, requests, denied = d.Identity.Name, 0, 0
-		}
-		requests += d.Cost
-		if !d.Allowed {
-			denied += d.Cost
+		if d := &ds[i]; d.Identity.Kind == identity.KindCustomer && !d.Exempt && d.Counts() {
+			traffic := c.of(d.Identity.Name)
+			if traffic.requests.AddInt64(d.Cost); !d.Allowed {
+				traffic.denied.AddInt64(d.Cost)
+			}
 		}
 	}
-	c.addRun(id, requests, denied)
 }
 
-func (c *customerCounts) addRun(id string, requests, denied int64) {
-	if requests == 0 {
-		return
-	}
-	traffic := c.of(id)
-	traffic.requests.AddInt64(requests)
-	if denied > 0 {
-		traffic.denied.AddInt64(denied)
+func (c *customerCounts) settle(s *engine.Settlement) {
+	switch change := s.Cost - s.FirstCost; {
+	case s.Identity.Kind != identity.KindCustomer || s.Exempt:
+	case change > 0:
+		c.of(s.Identity.Name).requests.AddInt64(change)
+	default:
+		c.of(s.Identity.Name).refunded.AddInt64(-change)
 	}
 }
 
@@ -95,6 +74,12 @@ func (c *customerCounts) write(w io.Writer, customers []Customer) {
 		func(name string, of *Customer) { metrics.WriteCounterUint64(w, name, c.of(of.ID).requests.Get()) })
 	family("limiterd_customer_denied_total", "counter", "Cost that the customer was denied.",
 		func(name string, of *Customer) { metrics.WriteCounterUint64(w, name, c.of(of.ID).denied.Get()) })
+	family("limiterd_customer_refunded_total", "counter", "Cost that was counted as offered, and that settling gave back.",
+		func(name string, of *Customer) {
+			if refunded := c.of(of.ID).refunded.Get(); refunded > 0 {
+				metrics.WriteCounterUint64(w, name, refunded)
+			}
+		})
 	family("limiterd_customer_enforced", "gauge", "The customer's state: 1 in ENFORCEMENT, 0 in EVALUATION.",
 		func(name string, of *Customer) { flag(name, of.Enforced) })
 	family("limiterd_customer_valve_tripped", "gauge", "1 while the customer's safety valve is tripped.",
@@ -105,4 +90,12 @@ func (c *customerCounts) write(w io.Writer, customers []Customer) {
 		func(name string, of *Customer) { optional(name, of.DailyP95) })
 	family("limiterd_customer_monthly_p95_rps", "gauge", "p95 of the served rate in the last finished month.",
 		func(name string, of *Customer) { optional(name, of.MonthlyP95) })
+
+	const quotaUsed = "limiterd_customer_quota_used_ratio"
+	family(quotaUsed, "gauge", "The part of a tier's quota that the customer has used in this period; it can pass 1.",
+		func(_ string, of *Customer) {
+			for _, quota := range of.Quotas {
+				metrics.WriteGaugeFloat64(w, quotaUsed+`{customer="`+of.ID+`",limit="`+quota.LimitName+`"}`, float64(quota.Used)/float64(max(quota.Limit, 1)))
+			}
+		})
 }

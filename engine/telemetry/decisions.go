@@ -6,6 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/counter"
 	"github.com/limiterd/limiterd/engine/identity"
 )
 
@@ -22,83 +23,45 @@ const (
 
 func (o outcome) String() string { return [...]string{"allowed", "denied", "shadowed"}[o] }
 
-// A limitLabel is a limit's name with all rules as one, which keeps the set of series fixed.
-type limitLabel uint8
-
-const (
-	noLimit limitLabel = iota
-	anonymousHourly
-	siteHourly
-	publisherHourly
-	publisherRPS
-	tier
-	safetyValve
-	anyRule
-	limitLabelCount
-)
-
-func (l limitLabel) String() string {
-	return [...]string{"none", "anonymous_hourly", "site_hourly", "publisher_hourly", "publisher_rps", "tier", "safety_valve", "rule"}[l]
-}
-
-func labelOf(limitName string) limitLabel {
-	switch limitName {
-	case "":
-		return noLimit
-	case "anonymous_hourly":
-		return anonymousHourly
-	case "site_hourly":
-		return siteHourly
-	case "publisher_hourly":
-		return publisherHourly
-	case "publisher_rps":
-		return publisherRPS
-	case "tier":
-		return tier
-	case "safety_valve":
-		return safetyValve
-	default:
-		return anyRule
-	}
-}
-
 // canMeet reports whether a caller from source can be held to l. Those series
 // exist from the start, so that rate() sees their first step.
-func (l limitLabel) canMeet(source identity.Source) bool {
+func canMeet(source identity.Source, l counter.Label) bool {
 	switch l {
-	case anonymousHourly, siteHourly:
+	case engine.AnonymousHourly, engine.SiteHourly:
 		return source == identity.Session || source == identity.IP
-	case publisherHourly, publisherRPS:
+	case engine.PublisherHourly, engine.PublisherRPS:
 		return source == identity.AccessToken
-	case tier, safetyValve:
+	case engine.TierLimit, engine.SafetyValve:
 		return source == identity.AccessToken || source == identity.CIDR
 	default:
 		return true
 	}
 }
 
-const cellCount = sourceCount * int(outcomeCount) * int(limitLabelCount)
+const cellCount = sourceCount * int(outcomeCount) * int(engine.Labels)
 
 // A cell numbers one combination of source, outcome and limit.
 type cell uint8
 
-func cellAt(s identity.Source, o outcome, l limitLabel) cell {
-	return (cell(s)*cell(outcomeCount)+cell(o))*cell(limitLabelCount) + cell(l)
+func cellAt(s identity.Source, o outcome, l counter.Label) cell {
+	return (cell(s)*cell(outcomeCount)+cell(o))*cell(engine.Labels) + cell(l)
 }
 
-func (c cell) labels() (identity.Source, outcome, limitLabel) {
-	rest := c / cell(limitLabelCount)
-	return identity.Source(rest / cell(outcomeCount)), outcome(rest % cell(outcomeCount)), limitLabel(c % cell(limitLabelCount))
+func (c cell) labels() (identity.Source, outcome, counter.Label) {
+	rest := c / cell(engine.Labels)
+	return identity.Source(rest / cell(outcomeCount)), outcome(rest % cell(outcomeCount)), counter.Label(c % cell(engine.Labels))
 }
 
-func cellOf(d *engine.Decision) cell {
-	o, limitName := allowed, d.LimitName
-	if !d.Allowed {
-		o = denied
-	} else if d.ShadowLimit != "" {
-		o, limitName = shadowed, d.ShadowLimit
+// outcomeOf also gives the limit that the decision is counted under.
+func outcomeOf(d *engine.Decision) (_ outcome, label counter.Label, limitName string) {
+	switch {
+	case !d.Allowed:
+		return denied, d.Label, d.LimitName
+	case d.ShadowLimit != "":
+		return shadowed, d.ShadowLabel, d.ShadowLimit
+	default:
+		return allowed, d.Label, d.LimitName
 	}
-	return cellAt(d.Source, o, labelOf(limitName))
 }
 
 // Totals are the decisions since the start.
@@ -122,6 +85,7 @@ type decisionCounts struct {
 	desc             *prometheus.Desc
 	cells            [cellCount]atomic.Uint64
 	untrustedForward atomic.Uint64
+	rules            byName[outcomeCounts]
 }
 
 func newDecisionCounts() *decisionCounts {
@@ -142,7 +106,11 @@ func (c *decisionCounts) add(ds []engine.Decision) {
 		if !d.Counts() {
 			continue
 		}
-		at := cellOf(d)
+		o, label, limitName := outcomeOf(d)
+		if label == engine.RuleLimit && o != allowed {
+			c.rules.of(limitName)[o].Add(1)
+		}
+		at := cellAt(d.Source, o, label)
 		if sums[at] == 0 {
 			used = append(used, at)
 		}
@@ -174,10 +142,10 @@ func (c *decisionCounts) Describe(descs chan<- *prometheus.Desc) { descs <- c.de
 func (c *decisionCounts) Collect(series chan<- prometheus.Metric) {
 	for at := range cell(cellCount) {
 		source, o, limit := at.labels()
-		possible := limit.canMeet(source) && (o == allowed || limit != noLimit)
+		possible := canMeet(source, limit) && (o == allowed || limit != engine.NoLimit)
 		if n := c.cells[at].Load(); n > 0 || possible {
 			series <- prometheus.MustNewConstMetric(c.desc, prometheus.CounterValue, float64(n),
-				source.String(), o.String(), limit.String())
+				source.String(), o.String(), engine.LabelName(limit))
 		}
 	}
 }

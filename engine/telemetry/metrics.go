@@ -3,6 +3,8 @@ package telemetry
 import (
 	"bufio"
 	"io"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -11,6 +13,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 
 	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/policy"
 )
 
 // Metrics is an engine.Recorder that counts decisions, and the source of the
@@ -19,7 +22,9 @@ type Metrics struct {
 	registry  *prometheus.Registry
 	register  promauto.Factory
 	decisions *decisionCounts
+	limits    *namedLimits
 	customers customerCounts
+	policy    atomic.Pointer[policy.Policy]
 	latency   prometheus.Histogram
 
 	jobFailing, jobSucceeded *prometheus.GaugeVec
@@ -51,7 +56,9 @@ func NewMetrics(version string) *Metrics {
 			Name: "limiterd_job_failures_total", Help: "Failed runs of the background job.",
 		}, byJob),
 	}
-	registry.MustRegister(m.decisions, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.policy.Store(policy.Default())
+	m.limits = newNamedLimits(&m.policy, &m.decisions.rules)
+	registry.MustRegister(m.decisions, m.limits, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	register.NewGauge(prometheus.GaugeOpts{
 		Name: "limiterd_build_info", Help: "Always 1; the label has the version.", ConstLabels: prometheus.Labels{"version": version},
 	}).Set(1)
@@ -66,6 +73,26 @@ func (m *Metrics) Record(now time.Time, ds []engine.Decision) {
 	m.decisions.add(ds)
 	m.customers.add(ds)
 	m.latency.Observe(time.Since(now).Seconds())
+}
+
+// RecordSettle implements engine.SettleRecorder.
+func (m *Metrics) RecordSettle(_ time.Time, s engine.Settlement) { m.customers.settle(&s) }
+
+// RecordFixed implements engine.FixedRecorder.
+func (m *Metrics) RecordFixed(now time.Time, ds []engine.Decision) {
+	m.limits.addFixed(ds)
+	m.latency.Observe(time.Since(now).Seconds())
+}
+
+// SetPolicy says which rules have series, and forgets the counts of the rules and customers that are gone.
+func (m *Metrics) SetPolicy(p *policy.Policy) {
+	m.policy.Store(p)
+	m.customers.keepOnly(p.HasCustomer)
+	rules := make(map[string]bool, len(p.Rules()))
+	for _, rule := range p.Rules() {
+		rules[rule.ID] = true
+	}
+	m.decisions.rules.keepOnly(func(name string) bool { return rules[strings.TrimPrefix(name, engine.RulePrefix)] })
 }
 
 // Totals returns the decisions so far.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/identity"
+	"github.com/limiterd/limiterd/engine/policy"
 )
 
 // page returns the metrics page, which must pass the linter that promtool uses.
@@ -99,6 +100,38 @@ func TestCustomerSeries(t *testing.T) {
 	}
 }
 
+func TestRulesAndEnvoysLimitsHaveSeriesOfTheirOwn(t *testing.T) {
+	m, draft := NewMetrics("test"), policy.Default().Edit()
+	for _, id := range []string{"trial", "idle"} {
+		if _, err := draft.PutRule(policy.Rule{ID: id, Limit: policy.Window(1, 60), Shadow: id == "trial"}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	p, _ := draft.Finish()
+	m.SetPolicy(p)
+	m.Record(time.Now(), []engine.Decision{shadowDenial(address(1)), shadowDenial(address(2))})
+	m.RecordFixed(time.Now(), []engine.Decision{{Source: identity.Descriptor, LimitName: `edge."path"`}})
+	wantSeries(t, page(t, m),
+		`limiterd_rule_denials_total{outcome="shadowed",rule="trial"} 2`,
+		`limiterd_rule_denials_total{outcome="denied",rule="idle"} 0`,
+		`limiterd_rls_decisions_total{limit="edge.\"path\"",outcome="denied"} 1`)
+	m.SetPolicy(policy.Default())
+	if strings.Contains(page(t, m), "trial") || len(m.decisions.rules.copy()) > 0 {
+		t.Error("a deleted rule is still counted")
+	}
+}
+
+func TestSettlingAndQuotasShowInACustomersSeries(t *testing.T) {
+	m, acme := NewMetrics("test"), identity.Customer("acme")
+	m.Record(time.Now(), []engine.Decision{customerDecision("acme", 10, true), customerDecision("acme", 10, true)})
+	m.RecordSettle(time.Now(), engine.Settlement{Identity: acme, FirstCost: 10, Cost: 500})
+	m.RecordSettle(time.Now(), engine.Settlement{Identity: acme, FirstCost: 10, Cost: 3})
+	wantSeries(t, page(t, m, Customer{ID: "acme", Quotas: []engine.LimitStatus{{LimitName: "tier:monthly", Limit: 400, Used: 500}}}),
+		`limiterd_customer_requests_total{customer="acme"} 510`,
+		`limiterd_customer_refunded_total{customer="acme"} 7`,
+		`limiterd_customer_quota_used_ratio{customer="acme",limit="tier:monthly"} 1.25`)
+}
+
 func TestJobHealth(t *testing.T) {
 	m := NewMetrics("test")
 	report := m.Job("snapshot")
@@ -118,7 +151,7 @@ func TestJobHealth(t *testing.T) {
 
 func TestRecordersDoNotAllocate(t *testing.T) {
 	ds := []engine.Decision{denial(address(1)), shadowDenial(identity.Publisher("p")), customerDecision("acme", 1, false)}
-	for _, recorder := range []engine.Recorder{NewMetrics("test"), NewBreachLog(zerolog.Nop(), func(Breach) {})} {
+	for _, recorder := range []engine.Recorder{NewMetrics("test"), NewBreachLog(zerolog.Nop(), func(engine.Breach) {})} {
 		if n := testing.AllocsPerRun(100, func() { recorder.Record(time.Now(), ds) }); n > 0 {
 			t.Errorf("%T allocates %v times for known identities", recorder, n)
 		}

@@ -7,18 +7,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/identity"
 )
 
 // Breach stands for one or more denials of one identity.
-type Breach struct {
-	Time      time.Time // stored to the second
-	Identity  identity.ID
-	Source    identity.Source
-	LimitName string
-	Count     int64
-	Shadow    bool
-}
+type Breach = engine.Breach
 
 // StoredBreach is a breach with its place in the order of all.
 type StoredBreach struct {

@@ -14,7 +14,9 @@ import (
 func newEngine(h *host, config engine.Config) *engine.Engine {
 	config.Policy = h.policies.Current()
 	e := engine.New(config)
+	h.metrics.SetPolicy(config.Policy)
 	h.policies.Watch(func(p *policy.Policy) { e.SetPolicy(now(), p) })
+	h.policies.Watch(h.metrics.SetPolicy)
 	h.addJob(func(ctx context.Context) error {
 		e.WatchValves(ctx, now, h.logValve)
 		return nil

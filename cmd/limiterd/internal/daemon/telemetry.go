@@ -20,10 +20,10 @@ import (
 type observer = func(start time.Time, decisions []engine.Decision, traceparent, tracestate []byte)
 
 func newBreachLog(h *host, recorder *usage.Recorder) *telemetry.BreachLog {
-	breaches := telemetry.NewBreachLog(h.log, func(b telemetry.Breach) { recorder.AddBreach(usage.Breach(b)) })
+	breaches := telemetry.NewBreachLog(h.log, recorder.AddBreach)
 	h.metrics.Counter("limiterd_breaches_total", "Lines of the breach log. Each stands for one denial or more.",
 		func() float64 { return float64(breaches.Counts().Lines) })
-	h.metrics.Counter("limiterd_unlogged_denials_total", "Denials of addresses and sessions that came too fast for the breach log.",
+	h.metrics.Counter("limiterd_unlogged_denials_total", "Denials of callers other than customers that came too fast for the breach log.",
 		func() float64 { return float64(breaches.Counts().Unlogged) })
 	h.addJob(func(ctx context.Context) error {
 		breaches.Run(ctx, now)
@@ -49,10 +49,10 @@ func newObserver(h *host) (observer, error) {
 }
 
 func writeMetrics(w io.Writer, metrics *telemetry.Metrics, n *node) error {
-	p, tripped := n.engine.Policy(), n.engine.TrippedValves(now())
+	p, tripped, quotas := n.engine.Policy(), n.engine.TrippedValves(now()), n.engine.CustomerQuotas(now())
 	customers := make([]telemetry.Customer, 0, p.Counts().Customers)
 	for c := range p.Customers() {
-		shown := telemetry.Customer{ID: c.ID, Enforced: c.State == policy.Enforcement}
+		shown := telemetry.Customer{ID: c.ID, Enforced: c.State == policy.Enforcement, Quotas: quotas[c.ID]}
 		_, shown.ValveTripped = slices.BinarySearch(tripped, c.ID)
 		if tier, ok := p.Tier(c.Tier); ok {
 			shown.TierRPS = tier.RPS

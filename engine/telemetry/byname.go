@@ -1,0 +1,69 @@
+package telemetry
+
+import (
+	"maps"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// byName holds a value for each of a bounded set of names. Finding a name that has been there for a while takes no
+// lock, and a plain map is several times faster than a sync.Map. The zero value is empty.
+type byName[V any] struct {
+	published atomic.Pointer[map[string]*V] // a copy of all, which never changes
+
+	mu     sync.Mutex
+	all    map[string]*V
+	misses int // look-ups that needed the lock since the last copy
+}
+
+// of finds or adds a name's value. It keeps no part of the name.
+func (b *byName[V]) of(name string) *V {
+	if published := b.published.Load(); published != nil {
+		if value := (*published)[name]; value != nil {
+			return value
+		}
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	value := b.all[name]
+	if value == nil {
+		if value = new(V); b.all == nil {
+			b.all = map[string]*V{}
+		}
+		b.all[strings.Clone(name)] = value
+	}
+	// Copying only after as many misses as there are names keeps the cost of each miss constant.
+	if b.misses++; b.misses >= len(b.all) {
+		b.publish()
+	}
+	return value
+}
+
+func (b *byName[V]) publish() {
+	b.published.Store(new(maps.Clone(b.all)))
+	b.misses = 0
+}
+
+// keepOnly forgets the names that keep does not pick.
+func (b *byName[V]) keepOnly(keep func(name string) bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	kept := map[string]*V{} // a new map, since deleting gives no memory back
+	for name, value := range b.all {
+		if keep(name) {
+			kept[name] = value
+		}
+	}
+	if len(kept) < len(b.all) {
+		b.all = kept
+		b.publish()
+	}
+}
+
+// copy gives every name's value.
+func (b *byName[V]) copy() map[string]*V {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return maps.Clone(b.all)
+}
