@@ -37,6 +37,7 @@ func summary(response *rls.RateLimitResponse) string {
 
 func TestCallsAgainstConfigFiles(t *testing.T) {
 	s, of := newService(t), descriptorOf
+	perSecond := &common.RateLimitDescriptor_RateLimitOverride{RequestsPerUnit: 5, Unit: 1}
 	twoHours := &common.RateLimitDescriptor_RateLimitOverride{RequestsPerUnit: 7, Unit: 3, UnitMultiplier: wrapperspb.UInt32(2)}
 	for _, step := range []struct {
 		name string
@@ -58,7 +59,9 @@ func TestCallsAgainstConfigFiles(t *testing.T) {
 		{"one quota is left", 0, 0, descriptors{withHits(of("model=a"), 2), of("model=b")}, "OK; OVER_LIMIT 0 of 1/MINUTE 1m0s; OK 0 of 1/MINUTE 1m0s"},
 		{"no quota is left", 0, 0, descriptors{of("model=a"), of("model=b")}, "OVER_LIMIT; OVER_LIMIT 0 of 1/MINUTE 1m0s; OVER_LIMIT 0 of 1/MINUTE 1m0s"},
 		{"a limit of its own", 0, 0, descriptors{withLimit(of("other=x"), twoHours)}, "OK; OK 6 of 7/HOUR 1h54m0s"},
+		{"a second that starts with the minute", 0, 0, descriptors{withLimit(of("user=ann"), perSecond)}, "OK; OK 2 of 5/SECOND 1s"},
 		{"vast hits", 0, 0, descriptors{withHits(of("user=bo"), 1<<63-1)}, "OVER_LIMIT; OVER_LIMIT 0 of 2/MINUTEusers 1m0s"},
+		{"the next second", time.Second, 0, descriptors{withLimit(of("user=ann"), perSecond)}, "OK; OK 4 of 5/SECOND 1s"},
 	} {
 		s.now = s.now.Add(step.wait)
 		if got := summary(s.ask("shop", step.hits, step.call...)); got != step.want {

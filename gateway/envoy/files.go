@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"slices"
 
+	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
+
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/gateway"
@@ -34,8 +36,8 @@ func (c *call) answerFromFiles() error {
 		return err
 	}
 	c.dropReplaced()
-	c.listWindows()
 	now := c.server.config.Gateway.Now()
+	c.listWindows(now.Unix())
 	if len(c.windows) > 0 {
 		c.server.config.Counter.CountFixed(now, c.windows)
 	}
@@ -56,19 +58,31 @@ func (c *call) matchDescriptors() error {
 		limit := &descriptor.Limit{LimitName: domain.OverrideName, RequestsPerUnit: d.requestsPerUnit, Unit: d.unit}
 		if d.hasLimit {
 			c.keys, m.unitMultiplier = domain.AppendKey(c.keys, c.request.entriesOf(d)), d.unitMultiplier
-			if seconds := windowSeconds(d.unit, d.unitMultiplier); seconds == 0 || seconds > maxWindowSeconds {
-				return fmt.Errorf("the limit of descriptor %d needs a unit, and a window of at most a year", i+1)
-			}
 		} else if c.keys, limit = domain.Match(c.keys, c.request.entriesOf(d)); limit == nil {
 			continue
 		}
 		m.limit, m.key, m.counted = *limit, gateway.View(c.keys[start:]), !limit.Unlimited
+		if m.counted && (m.seconds() == 0 || m.seconds() > maxWindowSeconds) {
+			return fmt.Errorf("the limit of descriptor %d needs a unit, and a window of at most a year", i+1)
+		}
 	}
 	return nil
 }
 
-func windowSeconds(unit descriptor.Unit, multiplier uint32) int64 {
-	return descriptor.Seconds(unit) * int64(max(multiplier, 1))
+func (m *match) seconds() int64 {
+	return descriptor.Seconds(m.limit.Unit) * int64(max(m.unitMultiplier, 1))
+}
+
+// countSeconds is the length under which the current window is counted. envoyproxy/ratelimit names a count by the
+// descriptor and the window's start, so windows of several units that start together share the count of the longest.
+func countSeconds(window, now int64) int64 {
+	start, longest := now-now%window, window
+	for unit := range rls.RateLimitResponse_RateLimit_WEEK + 1 {
+		if seconds := descriptor.Seconds(unit); seconds > longest && start%seconds == 0 {
+			longest = seconds
+		}
+	}
+	return longest
 }
 
 // dropReplaced leaves out each limit that another of the call names in replaces, even one that is replaced itself.
@@ -82,7 +96,7 @@ func (c *call) dropReplaced() {
 	}
 }
 
-func (c *call) listWindows() {
+func (c *call) listWindows(now int64) {
 	c.windows = c.windows[:0]
 	allShadow := c.server.config.Gateway.Policy().Settings().Shadow
 	for i := range c.matches {
@@ -98,7 +112,7 @@ func (c *call) listWindows() {
 			hits = -hits
 		}
 		c.windows = append(c.windows, engine.FixedWindow{
-			Key: m.key, Name: m.limit.LimitName, Seconds: windowSeconds(m.limit.Unit, m.unitMultiplier),
+			Key: m.key, Name: m.limit.LimitName, Seconds: countSeconds(m.seconds(), now),
 			Limit: int64(m.limit.RequestsPerUnit), Hits: hits, Shadow: m.limit.Shadow || allShadow, Addr: addressIn(c.request.entriesOf(d)),
 		})
 	}
@@ -128,7 +142,7 @@ func (c *call) writeStatuses(now int64) {
 			w := &windows[0]
 			windows = windows[1:]
 			s = descriptorStatus{
-				overLimit: w.Count > w.Limit && !w.Shadow, remaining: uint32(max(w.Limit-w.Count, 0)), reset: w.Seconds - now%w.Seconds,
+				overLimit: w.Count > w.Limit && !w.Shadow, remaining: uint32(max(w.Limit-w.Count, 0)), reset: m.seconds() - now%m.seconds(),
 				unit: m.limit.Unit, unitMultiplier: m.unitMultiplier, requestsPerUnit: m.limit.RequestsPerUnit, name: m.limit.Name,
 			}
 			if m.limit.Quota {

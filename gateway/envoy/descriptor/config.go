@@ -96,8 +96,9 @@ func (d *Domain) Match(dst []byte, entries []Entry) ([]byte, *Limit) {
 		if next == nil {
 			return dst, nil
 		}
-		if shared {
-			dst = append(dst[:start], next.name...)
+		if shared { // the pattern takes the value's place
+			dst = dst[:len(dst)-len(entry.Value)]
+			dst = append(dst, strings.TrimPrefix(next.name, string(dst[start:]))...)
 		}
 		at = next
 	}

@@ -42,6 +42,7 @@ func TestMatch(t *testing.T) {
 		"plan=":                "4 envoy:shop.plan shop_plan_",
 		"plan=free user=ann":   "5 envoy:shop.plan.user shop_plan_free_user_ann",
 		"file=img/a user=ann":  "6 envoy:shop.file_img/*.user shop_file_img/*_user_ann",
+		"file=img/b user=ann":  "6 envoy:shop.file_img/*.user shop_file_img/*_user_ann",
 		"port=0443":            "7 envoy:shop.port_0443 shop_port_0443",
 		"plan=pro user=ann":    "", // the exact value matched, and there is no going back
 		"plan=free user=a b=c": "",
