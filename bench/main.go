@@ -39,6 +39,8 @@ func scenarios() []scenario {
 		{"rules", "1,000 rules against none", (*bench).rules},
 		{"socket", "the unix socket against TCP", (*bench).socket},
 		{"proxy", "the reverse proxy, beside nginx with limit_req and with auth_request", (*bench).proxy},
+		{"haproxy", "HAProxy with limiterd over SPOE, against HAProxy alone", (*bench).haproxySPOE},
+		{"envoy", "Envoy's rate-limit service, from h2load", (*bench).envoy},
 		{"cores", "two cores against one", (*bench).twoCores},
 		{"redis", "one node that keeps its counters in Redis", (*bench).sharedCounters},
 		{"admin", "each admin list and CLI command, and /metrics, on a small and a large data set", (*bench).admin},

@@ -15,6 +15,17 @@ type server struct {
 	probe   string // the address of limiterd's probe, if it has one
 	// charged is the CPU time that earlier trials have accounted for.
 	charged time.Duration
+	// partner, if set, works on the same requests.
+	partner *server
+}
+
+// CPU is the time that the server and its partner have used.
+func (s *server) CPU() (time.Duration, error) {
+	used, err := s.Process.CPU()
+	if s.partner != nil {
+		used += must(s.partner.CPU())
+	}
+	return used, err
 }
 
 // serve starts a program that lasts as long as the scenario, and waits for its TCP address.
