@@ -11,14 +11,15 @@ import (
 	"time"
 
 	"github.com/limiterd/limiterd/gateway/answer"
+	"github.com/limiterd/limiterd/gateway/ticket"
 )
 
 const defaultTimeout = 250 * time.Millisecond
 
 var (
-	// ErrInvalid is a check that the daemon cannot decide, such as one with a malformed address.
+	// ErrInvalid is a check or a settle that the daemon refuses, such as one with a malformed address.
 	ErrInvalid = errors.New("invalid rate limit check")
-	// ErrUnavailable is a check that the daemon did not answer, under [FailClosed].
+	// ErrUnavailable is a settle that the daemon did not answer, or such a check under [FailClosed].
 	ErrUnavailable = errors.New("limiterd is unavailable")
 
 	errTooLarge = fmt.Errorf("%w: it is larger than %d bytes", ErrInvalid, answer.MaxCheckBytes)
@@ -27,10 +28,14 @@ var (
 // Client asks a running limiterd. Make one and share it: calls that overlap travel together in one round
 // trip, and a lone call goes at once.
 type Client struct {
-	front
-	daemon *daemon
-	queue  queue
-	down   atomic.Bool
+	middlewareOptions
+	daemon  *daemon
+	checks  queue[Result]
+	settles queue[answer.Settled]
+	retries ticket.Retries
+	down    atomic.Bool
+	// lastWarning is in Unix seconds.
+	lastWarning atomic.Int64
 
 	failClosed     bool
 	logger         *slog.Logger
@@ -46,13 +51,14 @@ func NewClient(address string, options ...ClientOption) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{front: defaultFront(), daemon: d, clientIPHeader: "X-Forwarded-For"}
-	c.queue.timeout, c.queue.send = defaultTimeout, c.send
+	c := &Client{middlewareOptions: defaultMiddlewareOptions(), daemon: d}
+	c.checks.timeout, c.checks.send = defaultTimeout, c.sendChecks
+	c.settles.timeout, c.settles.send = defaultTimeout, func(b *batch[answer.Settled]) { post(d, "/v1/settle/batch", "settles", b) }
 	for _, option := range options {
 		option.apply(c)
 	}
-	if c.queue.timeout <= 0 {
-		return nil, fmt.Errorf("ratelimit: the timeout is %v, and must be positive", c.queue.timeout)
+	if c.checks.timeout <= 0 {
+		return nil, fmt.Errorf("ratelimit: the timeout is %v, and must be positive", c.checks.timeout)
 	}
 	return c, nil
 }
@@ -69,18 +75,14 @@ func (c *Client) Check(ctx context.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	b, index := c.queue.add(check)
-	if b == nil {
-		return c.unanswered(context.DeadlineExceeded)
-	}
-	if ctx.Done() == nil {
-		<-b.done // a select would cost a tenth of the call
-	} else {
-		select {
-		case <-b.done:
-		case <-ctx.Done():
-			return Result{}, ctx.Err()
-		}
+	b, index := c.checks.add(check)
+	if err := b.wait(ctx); err != nil {
+		go func() { // the check is on its way, and nobody else will hear of its ticket
+			if <-b.done; b.err == nil {
+				c.settleReliably(&b.results[index], Settlement{})
+			}
+		}()
+		return Result{}, err
 	}
 	if b.err != nil {
 		return c.unanswered(b.err)
@@ -102,13 +104,11 @@ func (c *Client) unanswered(cause error) (Result, error) {
 	return Result{Allowed: true}, nil
 }
 
-// send makes a batch's round trip, and logs only when the outcome differs from the last one.
-func (c *Client) send(b *batch) {
-	ctx, cancel := context.WithDeadline(context.Background(), b.deadline)
-	defer cancel()
-	b.results, b.err = c.daemon.ask(ctx, b.checks, b.size)
+// sendChecks makes a batch's round trip, and logs only when the outcome differs from the last one.
+func (c *Client) sendChecks(b *batch[Result]) {
+	post(c.daemon, "/v1/check/batch", "checks", b)
 	if down := b.err != nil; c.down.Swap(down) != down {
-		logger := cmp.Or(c.logger, slog.Default())
+		logger := c.log()
 		switch {
 		case !down:
 			logger.Info("limiterd is answering again")
@@ -117,5 +117,14 @@ func (c *Client) send(b *batch) {
 		default:
 			logger.Warn("limiterd is unavailable: letting traffic through until it is back", "error", b.err)
 		}
+	}
+}
+
+func (c *Client) log() *slog.Logger { return cmp.Or(c.logger, slog.Default()) }
+
+// warn is for a fault that can come with every request, and says one in ten seconds at most.
+func (c *Client) warn(message string) {
+	if last, now := c.lastWarning.Load(), time.Now().Unix(); now-last >= 10 && c.lastWarning.CompareAndSwap(last, now) {
+		c.log().Warn(message)
 	}
 }

@@ -202,9 +202,9 @@ func TestMiddlewareDescribesTheRequest(t *testing.T) {
 	options := []ClientOption{WithSessionCookie("sid"), WithRequestFunc(func(_ *http.Request, r *Request) { r.Cost = new(int64(5)) })}
 	withFakeDaemon(t, options, func(t *testing.T, c *Client, f *fakeDaemon) {
 		handler := c.Middleware(http.HandlerFunc(hello))
-		call(handler, "", "X-Forwarded-For", "a", "X-Forwarded-For", "b", "Cookie", "x=y; sid=s", "Authorization", "bearer t")
-		want := map[string]any{"ip": "192.0.2.1:1234", "forwarded_for": "a,b", "session": "s", "token": "t",
-			"method": "GET", "host": "example.com", "path": "/recommendations", "cost": 5.0}
+		call(handler, "", "Cookie", "x=y; sid=s")
+		want := map[string]any{"ip": "192.0.2.1:1234", "session": "s", "raw_headers": []any{"Host", "example.com", "Cookie", "x=y; sid=s"}, "settle": true,
+			"method": "GET", "host": "example.com", "path": "/recommendations?secret=1", "cost": 5.0}
 		if got := f.batches[0][0]; !reflect.DeepEqual(got, want) {
 			t.Error(got)
 		}
@@ -214,10 +214,29 @@ func TestMiddlewareDescribesTheRequest(t *testing.T) {
 	})
 }
 
+// A field that is added to Request and forgotten in the encoder fails here.
+func TestEveryFieldOfARequestIsSent(t *testing.T) {
+	var request, got Request
+	for field, value := range reflect.ValueOf(&request).Elem().Fields() {
+		for _, sample := range []any{field.Name + `"`, map[string]string{"a\n": "b", "c": field.Name}, []string{"a", "é"}, new(int64(7)), true} {
+			if reflect.TypeOf(sample) == field.Type {
+				value.Set(reflect.ValueOf(sample))
+			}
+		}
+		if value.IsZero() {
+			t.Errorf("%s has no sample", field.Name)
+		}
+	}
+	text, err := encode(nil, &request)
+	if err != nil || json.Unmarshal(text, &got) != nil || !reflect.DeepEqual(got, request) {
+		t.Errorf("%s, %v", text, err)
+	}
+}
+
 func TestAddresses(t *testing.T) {
 	for address, want := range map[string]string{
-		"127.0.0.1:8470": "http://127.0.0.1:8470/v1/check/batch", "https://a.example/limiterd/": "https://a.example/limiterd/v1/check/batch",
-		"unix:/run/l.sock": "http://limiterd/v1/check/batch", "": "", "unix:": "", "/run/l.sock": "", "ftp://a": "", "http://a/v1/check": "",
+		"127.0.0.1:8470": "http://127.0.0.1:8470", "https://a.example/limiterd/": "https://a.example/limiterd",
+		"unix:/run/l.sock": "http://limiterd", "": "", "unix:": "", "/run/l.sock": "", "ftp://a": "", "http://a/v1/check": "",
 	} {
 		if c, err := NewClient(address); (err != nil) != (want == "") || (err == nil && c.daemon.url != want) {
 			t.Errorf("%q: %v", address, err)

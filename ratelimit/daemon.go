@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"github.com/limiterd/limiterd/gateway/answer"
+	"github.com/limiterd/limiterd/gateway/socket"
 )
 
 const (
@@ -34,14 +34,10 @@ func newDaemon(address string) (*daemon, error) {
 	// No HTTP_PROXY, and no redirects: checks hold end users' tokens.
 	transport := &http.Transport{MaxIdleConnsPerHost: maxSenders, IdleConnTimeout: idleTimeout, DisableCompression: true,
 		TLSHandshakeTimeout: dialTimeout, ReadBufferSize: 64 << 10, WriteBufferSize: 64 << 10}
-	dialer := &net.Dialer{Timeout: dialTimeout}
-	transport.DialContext = dialer.DialContext
+	transport.DialContext = socket.Dialer(address, dialTimeout)
 	base := address
-	if path, _ := strings.CutPrefix(address, "unix:"); path != address && path != "" {
+	if _, isUnix := socket.UnixPath(address); isUnix {
 		base = "http://limiterd"
-		transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return dialer.DialContext(ctx, "unix", path)
-		}
 	} else if !strings.Contains(address, "://") {
 		base = "http://" + address
 	}
@@ -49,14 +45,31 @@ func newDaemon(address string) (*daemon, error) {
 	if err != nil || u.Host == "" || strings.HasSuffix(u.Host, ":") || (u.Scheme != "http" && u.Scheme != "https") || strings.Contains(u.Path, "/v1/check") {
 		return nil, fmt.Errorf("ratelimit: %q is not an address such as http://127.0.0.1:8470 or unix:/run/limiterd.sock", address)
 	}
-	u.Path = strings.TrimSuffix(u.Path, "/") + "/v1/check/batch"
+	u.Path = strings.TrimSuffix(u.Path, "/")
 	return &daemon{url: u.String(), transport: transport}, nil
 }
 
-// ask posts n checks. It never sends them twice, which could charge them twice.
-func (d *daemon) ask(ctx context.Context, checks []byte, n int) ([]Result, error) {
-	body := slices.Concat([]byte(`{"checks":[`), checks, []byte(`]}`))
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, d.url, bytes.NewReader(body))
+// post sends a batch as the list of that name, and fills in its results or its error. It never sends one twice, which
+// could charge its checks twice.
+func post[R any](d *daemon, path, list string, b *batch[R]) {
+	ctx, cancel := context.WithDeadline(context.Background(), b.deadline)
+	defer cancel()
+	var text []byte
+	if text, b.err = d.ask(ctx, d.url+path, slices.Concat([]byte(`{"`+list+`":[`), b.items, []byte(`]}`))); b.err != nil {
+		return
+	}
+	decoded := struct {
+		Results []R `json:"results"`
+	}{make([]R, 0, b.size)}
+	if _, err := json.Parse(text, &decoded, json.DontCopyString); err != nil {
+		b.err = fmt.Errorf("%s answered: %w", d.url+path, err)
+	} else if b.results = decoded.Results; len(b.results) != b.size {
+		b.err = fmt.Errorf("%s answered %d %s with %d results", d.url+path, b.size, list, len(b.results))
+	}
+}
+
+func (d *daemon) ask(ctx context.Context, url string, body []byte) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -75,17 +88,7 @@ func (d *daemon) ask(ctx context.Context, checks []byte, n int) ([]Result, error
 		return nil, err
 	}
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s answered %d: %.200s", d.url, response.StatusCode, text.Bytes())
+		return nil, fmt.Errorf("%s answered %d: %.200s", url, response.StatusCode, text.Bytes())
 	}
-
-	decoded := struct {
-		Results []Result `json:"results"`
-	}{make([]Result, 0, n)}
-	if _, err := json.Parse(text.Bytes(), &decoded, json.DontCopyString); err != nil {
-		return nil, fmt.Errorf("%s answered: %w", d.url, err)
-	}
-	if len(decoded.Results) != n {
-		return nil, fmt.Errorf("%s answered %d checks with %d results", d.url, n, len(decoded.Results))
-	}
-	return decoded.Results, nil
+	return text.Bytes(), nil
 }

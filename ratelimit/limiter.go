@@ -22,7 +22,7 @@ const (
 // Limiter keeps a token bucket for each user. It is safe for concurrent use and needs no closing.
 // It forgets a user whose bucket has filled again, and past five million users, one that has used little.
 type Limiter struct {
-	front
+	middlewareOptions
 	table  *counter.Table
 	bucket *counter.Limit
 	seed   maphash.Seed
@@ -40,14 +40,14 @@ func NewLimiter(capacity, ratePerSecond float64, options ...Option) *Limiter {
 		panic(fmt.Sprintf("ratelimit: ratePerSecond is %v, and must be 0 or more", ratePerSecond))
 	}
 	l := &Limiter{
-		front:  defaultFront(),
-		table:  counter.NewTable(maxUsers, counter.NewSeed()),
-		bucket: counter.NewBucket("user_rps", limit.Bucket{Rate: limit.RateOf(ratePerSecond), Burst: int64(capacity)}),
-		seed:   maphash.MakeSeed(),
-		start:  time.Now(),
+		middlewareOptions: defaultMiddlewareOptions(),
+		table:             counter.NewTable(maxUsers, counter.NewSeed()),
+		bucket:            counter.NewBucket("user_rps", limit.Bucket{Rate: limit.RateOf(ratePerSecond), Burst: int64(capacity)}),
+		seed:              maphash.MakeSeed(),
+		start:             time.Now(),
 	}
 	for _, option := range options {
-		option(&l.front)
+		option(&l.middlewareOptions)
 	}
 	sweepLater(weak.Make(l))
 	return l

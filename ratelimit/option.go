@@ -9,14 +9,14 @@ import (
 )
 
 // Option changes the Middleware of a Limiter or of a Client.
-type Option func(*front)
+type Option func(*middlewareOptions)
 
 // ClientOption is an Option, or a setting that only a Client has.
 type ClientOption interface {
 	apply(*Client)
 }
 
-func (o Option) apply(c *Client) { o(&c.front) }
+func (o Option) apply(c *Client) { o(&c.middlewareOptions) }
 
 type clientOption func(*Client)
 
@@ -25,12 +25,18 @@ func (o clientOption) apply(c *Client) { o(c) }
 // WithUserFunc finds the user, in place of [UserID], for apps with a context key of their own.
 // It returns "" for no user.
 func WithUserFunc(user func(*http.Request) string) Option {
-	return func(f *front) { f.user = user }
+	return func(o *middlewareOptions) { o.user = user }
 }
 
-// WithPage shows denied browsers a page from [answer.ParsePage] in place of the built-in one.
-func WithPage(page *answer.Page) Option {
-	return func(f *front) { f.page = page }
+// Page is the 429 that a denied browser gets.
+type Page = answer.Page
+
+// ParsePage reads an html/template for [WithPage], and tries it on each kind of denial.
+func ParsePage(text string) (*Page, error) { return answer.ParsePage(text) }
+
+// WithPage shows denied browsers a page from [ParsePage] in place of the built-in one.
+func WithPage(page *Page) Option {
+	return func(o *middlewareOptions) { o.page = page }
 }
 
 // WithCheckToken sends the daemon's LIMITERD_CHECK_TOKEN.
@@ -38,9 +44,9 @@ func WithCheckToken(token string) ClientOption {
 	return clientOption(func(c *Client) { c.daemon.token = token })
 }
 
-// WithTimeout is the longest that a check takes, in place of 250 ms.
+// WithTimeout is the longest that a check or a settle takes, in place of 250 ms.
 func WithTimeout(timeout time.Duration) ClientOption {
-	return clientOption(func(c *Client) { c.queue.timeout = timeout })
+	return clientOption(func(c *Client) { c.checks.timeout, c.settles.timeout = timeout, timeout })
 }
 
 // FailClosed stops traffic while the daemon does not answer: Check returns [ErrUnavailable], and Middleware a 503.
@@ -53,19 +59,18 @@ func WithLogger(logger *slog.Logger) ClientOption {
 	return clientOption(func(c *Client) { c.logger = logger })
 }
 
-// WithClientIPHeader names the header that Middleware sends as ForwardedFor, in place of X-Forwarded-For.
-// It should be the daemon's client_ip_header.
+// WithClientIPHeader names the header that Middleware sends as ForwardedFor, in place of the daemon's client_ip_header.
 func WithClientIPHeader(name string) ClientOption {
 	return clientOption(func(c *Client) { c.clientIPHeader = name })
 }
 
-// WithSessionCookie names the cookie that Middleware sends as Session. Without it, no cookie is read.
+// WithSessionCookie names the cookie that Middleware sends as Session, in place of the daemon's session_cookie.
 func WithSessionCookie(name string) ClientOption {
 	return clientOption(func(c *Client) { c.sessionCookie = name })
 }
 
-// WithRequestFunc lets the app change each check that Middleware is about to send: to set a Cost, say, or a
-// Token from a header of its own.
+// WithRequestFunc lets the app change each check that Middleware is about to send: to set a Cost, say, a Tier or
+// Keys.
 func WithRequestFunc(amend func(*http.Request, *Request)) ClientOption {
 	return clientOption(func(c *Client) { c.amend = amend })
 }

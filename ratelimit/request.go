@@ -17,23 +17,43 @@ type Result = answer.Result
 // cost other callers their answers.
 func encode(dst []byte, r *Request) ([]byte, error) {
 	dst = append(dst, '{')
-	for _, field := range [...]struct{ key, value string }{
-		{`"ip":`, r.IP}, {`"forwarded_for":`, r.ForwardedFor}, {`"publisher":`, r.Publisher}, {`"token":`, r.Token},
-		{`"session":`, r.Session}, {`"method":`, r.Method}, {`"host":`, r.Host}, {`"path":`, r.Path},
-	} {
-		if len(field.value) > answer.MaxCheckBytes {
+	for _, field := range r.TextFields() {
+		if len(*field.Value) > answer.MaxCheckBytes {
 			return nil, errTooLarge
 		}
-		if field.value != "" {
-			dst = append(answer.AppendString(append(dst, field.key...), field.value), ',')
+		if *field.Value != "" {
+			dst = append(answer.AppendString(appendName(dst, field.Name), *field.Value), ',')
 		}
 	}
-	if r.Cost != nil {
-		dst = strconv.AppendInt(append(dst, `"cost":`...), *r.Cost, 10)
+	dst = appendMap(appendMap(dst, "headers", r.Headers), "keys", r.Keys)
+	if len(r.RawHeaders) > 0 {
+		dst = append(appendName(dst, "raw_headers"), '[')
+		for _, text := range r.RawHeaders {
+			dst = append(answer.AppendString(dst, text), ',')
+		}
+		dst = append(dst[:len(dst)-1], "],"...)
 	}
-	dst = append(bytes.TrimSuffix(dst, []byte(",")), '}')
-	if len(dst) > answer.MaxCheckBytes {
+	if r.Cost != nil {
+		dst = append(strconv.AppendInt(appendName(dst, "cost"), *r.Cost, 10), ',')
+	}
+	if r.Settle {
+		dst = append(appendName(dst, "settle"), "true"...)
+	}
+	if dst = append(bytes.TrimSuffix(dst, []byte(",")), '}'); len(dst) > answer.MaxCheckBytes {
 		return nil, errTooLarge
 	}
 	return dst, nil
+}
+
+func appendName(dst []byte, name string) []byte { return append(answer.AppendString(dst, name), ':') }
+
+func appendMap(dst []byte, name string, entries map[string]string) []byte {
+	if len(entries) == 0 {
+		return dst
+	}
+	dst = append(appendName(dst, name), '{')
+	for key, value := range entries {
+		dst = append(answer.AppendString(appendName(dst, key), value), ',')
+	}
+	return append(dst[:len(dst)-1], "},"...)
 }

@@ -1,7 +1,6 @@
 package answer
 
 import (
-	"bytes"
 	"net/http"
 	"strings"
 )
@@ -34,7 +33,7 @@ func (e *Encoder) AppendDenial(dst []byte, r *Result, visitor Visitor, page *Pag
 	denial := *r
 	denial.Error = deniedError
 	if strings.Contains(visitor.Accept, "text/html") {
-		if body, err := render(dst, page, denial); err == nil {
+		if body, err := page.append(dst, &denial); err == nil {
 			set("Content-Type", "text/html; charset=utf-8")
 			return body
 		}
@@ -42,12 +41,6 @@ func (e *Encoder) AppendDenial(dst []byte, r *Result, visitor Visitor, page *Pag
 	}
 	set("Content-Type", "application/json")
 	return e.Append(dst, &denial)
-}
-
-func render(dst []byte, page *Page, r Result) ([]byte, error) {
-	body := bytes.NewBuffer(dst)
-	err := page.Render(body, &r)
-	return body.Bytes(), err
 }
 
 // Deny answers a net/http request with the finished 429.

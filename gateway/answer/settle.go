@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // Settle is the body of POST /v1/settle.
@@ -24,8 +23,9 @@ type Settled struct {
 	Settled bool `json:"settled"`
 	// TicketSeconds comes with a ticket that was renewed: it now lapses that much later.
 	TicketSeconds int `json:"ticket_seconds,omitempty"`
-	// Error is alone in the place of a batch's bad item.
+	// Error stands in the place of a batch's item that failed. Retry says that it may work if it is sent again.
 	Error string `json:"error,omitempty"`
+	Retry bool   `json:"retry,omitempty"`
 }
 
 // ParseCost reads the value of HeaderCost.
@@ -35,27 +35,4 @@ func ParseCost(text string) (int64, error) {
 		return 0, fmt.Errorf("%s is %.40q, and must be a whole number from 0 to %d", HeaderCost, text, MaxCost)
 	}
 	return cost, nil
-}
-
-// KeepAlive calls renew well before a ticket lapses, again and again until stop is called. Renew returns the ticket's
-// new lifetime in seconds, or 0 if it does not know.
-func KeepAlive(ticketSeconds int, renew func() (ticketSeconds int)) (stop func()) {
-	every := func(seconds int) time.Duration { return time.Duration(seconds) * time.Second / 3 }
-	stopped := make(chan struct{})
-	first := time.AfterFunc(every(ticketSeconds), func() { // most requests end before this starts a goroutine
-		for seconds := ticketSeconds; ; {
-			if renewed := renew(); renewed > 0 {
-				seconds = renewed
-			}
-			select {
-			case <-stopped:
-				return
-			case <-time.After(every(seconds)):
-			}
-		}
-	})
-	return func() {
-		first.Stop()
-		close(stopped)
-	}
 }

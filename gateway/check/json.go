@@ -53,10 +53,17 @@ func (x *exchange) answerBatch(items int, result func(i int) *answer.Problem) {
 			x.body = append(x.body, ',')
 		}
 		if problem := result(i); problem != nil {
-			x.body = append(answer.AppendString(append(x.body, `{"error":`...), problem.Detail), '}')
+			x.body = appendItemError(x.body, problem)
 		}
 	}
 	x.body = append(x.body, "]}"...)
+}
+
+func appendItemError(dst []byte, problem *answer.Problem) []byte {
+	if dst = answer.AppendString(append(dst, `{"error":`...), problem.Detail); problem.Status == http.StatusServiceUnavailable {
+		dst = append(dst, `,"retry":true`...)
+	}
+	return append(dst, '}')
 }
 
 func unidentified() *answer.Problem {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/limiterd/limiterd/gateway"
 	"github.com/limiterd/limiterd/gateway/socket"
+	"github.com/limiterd/limiterd/gateway/ticket"
 )
 
 // Config is what a Proxy is made of.
@@ -49,6 +50,7 @@ type Proxy struct {
 	server    *socket.Server
 	http2     *http2Server
 	exchanges sync.Pool
+	retries   ticket.Retries
 	// A client or a dead app can repeat a fault with every request, so these logs are sampled.
 	clientLog, upstreamLog, settleLog zerolog.Logger
 }

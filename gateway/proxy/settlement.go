@@ -1,11 +1,13 @@
 package proxy
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/gateway"
 	"github.com/limiterd/limiterd/gateway/answer"
+	"github.com/limiterd/limiterd/gateway/ticket"
 )
 
 // settlement is what an allowed request has come to so far.
@@ -19,9 +21,9 @@ type settlement struct {
 func (x *exchange) beginSettlement() {
 	x.settlement = settlement{open: true, cost: engine.KeepCost}
 	if decision := x.decider.Decision(); decision.HoldsSlots {
-		p, ticket := x.proxy, strings.Clone(decision.Ticket)
-		x.settlement.stopRenewing = answer.KeepAlive(p.gateway.Policy().Settings().TicketSeconds, func() int {
-			seconds, err := p.gateway.Renew(ticket)
+		p, text := x.proxy, strings.Clone(decision.Ticket)
+		x.settlement.stopRenewing = ticket.KeepAlive(p.gateway.Policy().Settings().TicketSeconds, func() int {
+			seconds, err := p.gateway.Renew(text)
 			p.logSettling(err)
 			return seconds
 		})
@@ -50,11 +52,24 @@ func (x *exchange) settle() {
 	if s.open = false; s.stopRenewing != nil {
 		s.stopRenewing()
 	}
-	x.proxy.logSettling(x.proxy.gateway.SettleOnce(x.decider.Decision(), s.cost, s.status))
+	p, decision := x.proxy, x.decider.Decision()
+	if err := p.gateway.SettleOnce(decision, s.cost, s.status); err != nil {
+		p.logSettling(err)
+		p.settleLater(*decision, s.cost, s.status)
+	}
+}
+
+// settleLater outlasts an outage of the Redis that has the ticket.
+func (p *Proxy) settleLater(decision engine.Decision, cost int64, status int) {
+	decision.Ticket = strings.Clone(decision.Ticket)
+	p.retries.Add(func() bool {
+		err := p.gateway.SettleOnce(&decision, cost, status)
+		return err == nil || errors.Is(err, engine.ErrBadTicket)
+	})
 }
 
 func (p *Proxy) logSettling(err error) {
 	if err != nil {
-		p.settleLog.Warn().Err(err).Msg("a proxied request keeps the cost that it was checked with (said once in 10 s at most)")
+		p.settleLog.Warn().Err(err).Msg("a proxied request could not be settled (said once in 10 s at most)")
 	}
 }
