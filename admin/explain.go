@@ -3,10 +3,12 @@ package admin
 import (
 	"context"
 	"net/netip"
+	"strings"
 
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/policy"
+	"github.com/limiterd/limiterd/gateway"
 	"github.com/limiterd/limiterd/gateway/answer"
 )
 
@@ -88,31 +90,17 @@ func (s *Server) explain(_ context.Context, in *struct{ Body question }) (*reply
 	return &reply[explanation]{s.showExplanation(x)}, nil
 }
 
-func (q *question) request(p *policy.Policy) (engine.Request, error) {
-	peer, ok := identity.ParseAddr(q.IP)
-	switch {
-	case !ok && q.IP != "":
-		return engine.Request{}, policy.Invalid("ip", "must be an IPv4 or IPv6 address")
-	case len(q.Publisher) > identity.MaxPublisherBytes:
-		return engine.Request{}, policy.Invalid("publisher", "must be at most %d bytes", identity.MaxPublisherBytes)
-	case q.Customer != "" && !p.HasCustomer(q.Customer):
-		return engine.Request{}, policy.Invalid("customer", "%v", &policy.NotFoundError{Kind: policy.KindCustomer, ID: q.Customer})
-	case q.Tier != "" && !p.HasTier(q.Tier):
-		return engine.Request{}, policy.Invalid("tier", "%v", &policy.NotFoundError{Kind: policy.KindTier, ID: q.Tier})
+func (q *question) request(p *policy.Policy) (r engine.Request, _ error) {
+	check := answer.Check{
+		IP: q.IP, ForwardedFor: q.ForwardedFor, Publisher: q.Publisher, Customer: q.Customer, Tier: q.Tier, Token: q.Token, Session: q.Session,
+		Method: q.Method, Host: q.Host, Path: q.Path, Headers: q.Headers, Keys: q.Keys,
 	}
-	return engine.Request{
-		Evidence: identity.Evidence{
-			Peer: peer, ForwardedFor: q.ForwardedFor, Publisher: q.Publisher, Customer: q.Customer, Tier: q.Tier, Token: q.Token, Session: q.Session,
-		},
-		Method: q.Method, Host: q.Host, Path: q.Path, Headers: fieldsOf(q.Headers), Keys: fieldsOf(q.Keys), Cost: q.Cost, CanSettle: true,
-	}, nil
-}
-
-func fieldsOf(values map[string]string) (fields []engine.Field) {
-	for name, value := range values {
-		fields = append(fields, engine.Field{Name: name, Value: value})
+	if problem := gateway.ReadCheck(&r, &check, p); problem != nil {
+		fault := problem.Errors[0]
+		return r, policy.Invalid(strings.TrimPrefix(fault.Location, "body."), "%s", fault.Message)
 	}
-	return fields
+	r.Cost = q.Cost
+	return r, nil
 }
 
 func (q *question) caller(p *policy.Policy) (identity.ID, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/gateway/answer"
+	"github.com/limiterd/limiterd/gateway/socket"
 )
 
 const deviceLife = 365 * 24 * time.Hour
@@ -130,10 +131,7 @@ func (s *Server) changePassword(ctx context.Context, in *struct{ Body passwordCh
 
 // clientAddr follows the forwarding header as a check does, for an admin listener behind a proxy.
 func (s *Server) clientAddr(r *http.Request) netip.Addr {
-	peer, ok := identity.ParseAddr(r.RemoteAddr)
-	if !ok {
-		peer = netip.IPv6Loopback() // a Unix socket
-	}
+	peer := identity.Canonical(socket.Peer(r.RemoteAddr))
 	p := s.policy.Current()
 	return identity.ClientAddr(peer, strings.Join(r.Header.Values(p.Settings().ClientIPHeader), ","), p)
 }

@@ -11,11 +11,12 @@ import (
 	"io"
 	"iter"
 	"maps"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/limiterd/limiterd/gateway/socket"
 )
 
 const (
@@ -45,20 +46,16 @@ type Client struct {
 
 // New returns a client, without connecting.
 func New(config Config) (*Client, error) {
-	dialer := &net.Dialer{Timeout: dialTimeout}
 	transport := &http.Transport{
 		Proxy:                 http.ProxyFromEnvironment,
-		DialContext:           dialer.DialContext,
+		DialContext:           socket.Dialer(config.URL, dialTimeout),
 		TLSClientConfig:       config.TLS,
 		TLSHandshakeTimeout:   dialTimeout,
 		ResponseHeaderTimeout: answerTimeout,
 	}
 	root := strings.TrimSuffix(strings.TrimRight(config.URL, "/"), apiRoot)
-	if socket, ok := strings.CutPrefix(config.URL, "unix:"); ok {
+	if _, isUnix := socket.UnixPath(config.URL); isUnix {
 		root = "http://localhost"
-		transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return dialer.DialContext(ctx, "unix", socket)
-		}
 	}
 	if parsed, err := url.Parse(root); err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
 		return nil, fmt.Errorf("the admin URL %q must look like http://127.0.0.1:8471", config.URL)

@@ -57,9 +57,11 @@ func TestPackagesDependOnlyOnWhatTheyMay(t *testing.T) {
 		"engine/limit":    {},
 		"engine/identity": {},
 		"gateway/answer":  {},
-		"admin/client":    {},
+		"gateway/socket":  {},
+		"gateway/ticket":  {},
+		"admin/client":    {ours: []string{"gateway/socket"}},
 		"engine/counter":  {ours: []string{"engine/limit", "engine/identity"}},
-		"ratelimit":       {ours: []string{"gateway/answer", "engine/limit", "engine/counter"}, libraries: []string{"github.com/segmentio", "golang.org/x/sys"}},
+		"ratelimit":       {ours: []string{"gateway/answer", "gateway/socket", "gateway/ticket", "engine/limit", "engine/counter"}, libraries: []string{"github.com/segmentio", "golang.org/x/sys"}},
 		"engine":          {ours: []string{"engine/limit", "engine/counter", "engine/identity", "engine/policy"}, libraries: []string{"github.com/gaissmai/bart", "github.com/tidwall/btree", "golang.org/x"}},
 	} {
 		paths, found := graph[name]

@@ -3,7 +3,6 @@ package telemetry
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -33,10 +32,11 @@ type Tracer struct {
 }
 
 // NewTracer sets up tracing from the standard OTEL_* variables. It returns
-// nil if they do not ask for it.
+// nil if they do not ask for it. A value that it does not understand is logged
+// and ignored, as OpenTelemetry's specification says.
 func NewTracer(ctx context.Context, version string, log zerolog.Logger) (*Tracer, error) {
-	if wanted, err := tracesWanted(); !wanted {
-		return nil, err
+	if !tracesWanted(log) {
+		return nil, nil
 	}
 	// The SDK reports failed exports only through this process-wide handler.
 	log = log.Sample(&zerolog.BurstSampler{Burst: 5, Period: time.Minute})
@@ -46,9 +46,9 @@ func NewTracer(ctx context.Context, version string, log zerolog.Logger) (*Tracer
 		resource.WithAttributes(attribute.String("service.name", "limiterd"), attribute.String("service.version", version)),
 		resource.WithTelemetrySDK(), resource.WithFromEnv())
 	if err != nil {
-		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
+		log.Warn().Err(err).Msg("a part of OTEL_RESOURCE_ATTRIBUTES is not name=value, and is ignored")
 	}
-	exporter, err := newSpanExporter(ctx)
+	exporter, err := newSpanExporter(ctx, log)
 	if err != nil {
 		return nil, err
 	}
@@ -56,30 +56,34 @@ func NewTracer(ctx context.Context, version string, log zerolog.Logger) (*Tracer
 	return &Tracer{provider: provider, tracer: provider.Tracer("limiterd")}, nil
 }
 
-func tracesWanted() (bool, error) {
+func tracesWanted(log zerolog.Logger) bool {
 	if strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") {
-		return false, nil
+		return false
 	}
-	switch exporter := os.Getenv("OTEL_TRACES_EXPORTER"); strings.ToLower(exporter) {
-	case "":
-		return otlpSetting("ENDPOINT") != "", nil
-	case "otlp":
-		return true, nil
-	case "none":
-		return false, nil
-	default:
-		return false, fmt.Errorf("OTEL_TRACES_EXPORTER is %q: use otlp or none", exporter)
+	otlp, none := false, false
+	for exporter := range strings.SplitSeq(os.Getenv("OTEL_TRACES_EXPORTER"), ",") {
+		switch strings.ToLower(strings.TrimSpace(exporter)) {
+		case "":
+		case "otlp":
+			otlp = true
+		case "none":
+			none = true
+		default:
+			log.Warn().Str("exporter", exporter).Msg("OTEL_TRACES_EXPORTER names an exporter other than otlp or none, which is ignored")
+		}
 	}
+	return otlp || !none && otlpSetting("ENDPOINT") != ""
 }
 
-func newSpanExporter(ctx context.Context) (sdktrace.SpanExporter, error) {
+func newSpanExporter(ctx context.Context, log zerolog.Logger) (sdktrace.SpanExporter, error) {
 	switch protocol := otlpSetting("PROTOCOL"); strings.ToLower(protocol) {
 	case "", "http/protobuf", "http/json":
 		return otlptracehttp.New(ctx)
 	case "grpc":
 		return otlptracegrpc.New(ctx)
 	default:
-		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL is %q: use http/protobuf, http/json or grpc", protocol)
+		log.Warn().Str("protocol", protocol).Msg("OTEL_EXPORTER_OTLP_PROTOCOL is not http/protobuf, http/json or grpc, and is ignored")
+		return otlptracehttp.New(ctx)
 	}
 }
 

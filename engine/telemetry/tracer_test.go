@@ -12,7 +12,7 @@ func TestTracingIsOnOnlyWhenAskedFor(t *testing.T) {
 	for _, c := range []struct {
 		env     string
 		on      bool
-		failure string
+		warning string
 	}{
 		{env: "OTEL_SERVICE_NAME=edge"},
 		{env: endpoint, on: true},
@@ -20,20 +20,23 @@ func TestTracingIsOnOnlyWhenAskedFor(t *testing.T) {
 		{env: "OTEL_TRACES_EXPORTER=otlp", on: true},
 		{env: endpoint + " OTEL_TRACES_EXPORTER=none"},
 		{env: endpoint + " OTEL_SDK_DISABLED=TRUE"},
-		{env: "OTEL_TRACES_EXPORTER=zipkin", failure: `OTEL_TRACES_EXPORTER is "zipkin"`},
-		{env: endpoint + " OTEL_EXPORTER_OTLP_PROTOCOL=thrift", failure: `OTEL_EXPORTER_OTLP_PROTOCOL is "thrift"`},
+		{env: "OTEL_TRACES_EXPORTER=zipkin", warning: "zipkin"},
+		{env: "OTEL_TRACES_EXPORTER=jaeger,OTLP", on: true, warning: "jaeger"},
+		{env: endpoint + " OTEL_RESOURCE_ATTRIBUTES=team=edge,", on: true, warning: "OTEL_RESOURCE_ATTRIBUTES"},
+		{env: endpoint + " OTEL_EXPORTER_OTLP_PROTOCOL=thrift", on: true, warning: "thrift"},
 	} {
 		t.Run(c.env, func(t *testing.T) {
 			for setting := range strings.FieldsSeq(c.env) {
 				name, value, _ := strings.Cut(setting, "=")
 				t.Setenv(name, value)
 			}
-			tracer, err := NewTracer(t.Context(), "test", zerolog.Nop())
+			var log strings.Builder
+			tracer, err := NewTracer(t.Context(), "test", zerolog.New(&log))
 			if tracer != nil {
 				defer tracer.Close()
 			}
-			if (tracer != nil) != c.on || (err != nil) != (c.failure != "") || err != nil && !strings.Contains(err.Error(), c.failure) {
-				t.Errorf("got tracer %v and error %v", tracer, err)
+			if (tracer != nil) != c.on || err != nil || (log.Len() > 0) != (c.warning != "") || !strings.Contains(log.String(), c.warning) {
+				t.Errorf("got tracer %v, error %v and log %s", tracer, err, &log)
 			}
 		})
 	}

@@ -83,8 +83,8 @@ func TestProxyAndMiddlewareReadTheEndUserAlike(t *testing.T) {
 			{"OPTIONS", "", []string{"Access-Control-Request-Method", "PUT"}, "[ip:127.0.0.1]", "18000"},
 		} {
 			r := rig.Call(t, c.method, url+"/?"+c.query, nil, c.headers...).Want(200)
-			if string(r.Body) != c.caller || c.limit != "" && r.Header.Get("X-RateLimit-Limit") != c.limit {
-				t.Errorf("%+v: %s %v", c, string(r.Body), r.Header)
+			if r.Body != c.caller || c.limit != "" && r.Header.Get("X-RateLimit-Limit") != c.limit {
+				t.Errorf("%+v: %s %v", c, r.Body, r.Header)
 			}
 		}
 		rig.Call(t, "POST", url, nil, "X-HTTP-Method-Override", "DELETE").Want(429)
