@@ -30,6 +30,12 @@ func (s *Server) serveBackup() {
 }
 
 func (s *Server) sendBackup(ctx context.Context, w http.ResponseWriter, r *http.Request) {
+	// On a disk that takes no more, a backup of what is stored is still worth having.
+	if s.flushUsage != nil {
+		if err := s.flushUsage(s.now()); err != nil {
+			s.log.Warn().Err(err).Msg("the backup lacks the usage that could not be stored")
+		}
+	}
 	started := false
 	err := s.database.Backup(r.Context(), func(content io.Reader, size int64) error {
 		started = true

@@ -9,14 +9,16 @@ import (
 
 	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/engine/policy"
+	"github.com/limiterd/limiterd/engine/usage/billing"
 )
 
 // customer is a customer as callers see it.
 type customer struct {
 	policy.Customer
-	IsDeleted      bool    `json:"is_deleted,omitempty" doc:"It has been deleted, and only its history is left"`
-	ValveTripped   bool    `json:"valve_tripped"`
-	LastMonthlyP95 *Figure `json:"last_monthly_p95" doc:"The last finished month, or null"`
+	IsDeleted      bool             `json:"is_deleted,omitempty" doc:"It has been deleted, and only its history is left"`
+	ValveTripped   bool             `json:"valve_tripped"`
+	LastMonthlyP95 *billing.Figure  `json:"last_monthly_p95" doc:"The last finished month, or null"`
+	TierFit        *billing.TierFit `json:"tier_fit" doc:"How its traffic compares with the tiers; null with no traffic"`
 }
 
 type customerQuery struct {
@@ -31,6 +33,7 @@ func (s *Server) serveCustomers() {
 		Server: s, kind: policy.KindCustomer, get: objects.Customer, put: (*policy.Draft).PutCustomer, remove: (*policy.Draft).DeleteCustomer,
 		view:     func(c *policy.Customer) customer { return s.showCustomer(c, s.limits.ValveTripped(s.now(), c.ID)) },
 		readOnly: []string{"valve_tripped", "last_monthly_p95"},
+		ignored:  []string{"tier_fit"},
 	}
 	customers.serveCreate()
 	customers.serveEdits()
@@ -47,11 +50,12 @@ func (s *Server) serveCustomers() {
 		return customers.answer(customers.find(p, in.ID, Precondition{}))
 	})
 	allowNull[customer](s, "last_monthly_p95")
+	allowNull[customer](s, "tier_fit")
 	route(s, operation(customerReaders|auth.Usage, "list-customers", "GET /customers", "List the customers"), s.listCustomers)
 }
 
 func (s *Server) showCustomer(c *policy.Customer, tripped bool) customer {
-	return customer{Customer: *c, ValveTripped: tripped, LastMonthlyP95: s.lastMonthlyP95(c.ID)}
+	return customer{Customer: *c, ValveTripped: tripped, LastMonthlyP95: s.lastMonthlyP95(c.ID), TierFit: s.tierFit(c)}
 }
 
 func (s *Server) listCustomers(_ context.Context, in *customerQuery) (*reply[countedPage[customer]], error) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/billing"
 )
 
 const (
@@ -20,17 +21,18 @@ type forecastQuery struct {
 }
 
 type forecast struct {
-	Tier           string  `json:"tier"`
-	RPS            float64 `json:"rps"`
-	Burst          int64   `json:"burst"`
-	Slots          int     `json:"slots" doc:"The 5-minute slots of 30 days, up to and with the running one"`
-	SlotsActive    int     `json:"slots_active" doc:"Those with any traffic"`
-	SlotsOverRate  int     `json:"slots_over_rate" doc:"Those whose average offered rate was above rps"`
-	SlotsOverBurst int     `json:"slots_over_burst" doc:"Those whose busiest second was above burst; imported slots have none"`
-	SlotsOver      int     `json:"slots_over" doc:"Those that were above either"`
+	Tier             string   `json:"tier"`
+	RPS              *float64 `json:"rps" doc:"null for a tier with no rate, which no slot is above"`
+	Burst            *int64   `json:"burst"`
+	Slots            int      `json:"slots" doc:"The 5-minute slots of 30 days, up to and with the running one"`
+	SlotsActive      int      `json:"slots_active" doc:"Those with any traffic"`
+	SlotsOverRate    int      `json:"slots_over_rate" doc:"Those whose average offered rate was above rps"`
+	SlotsOverBurst   int      `json:"slots_over_burst" doc:"Those whose busiest second was above burst, of those whose peak is known"`
+	SlotsWithoutPeak int      `json:"slots_without_peak" doc:"Those with traffic whose busiest second is unknown, as they were imported or ingested"`
+	SlotsOver        int      `json:"slots_over" doc:"Those that were above either"`
 }
 
-func (s *Server) serveForecast(ledger *usage.Ledger) {
+func (s *Server) serveForecast(ledger *billing.Ledger) {
 	route(s, operation(usageReaders, "get-forecast", "GET /customers/{id}/forecast", "Count the last 30 days' slots in which a customer was above a tier"),
 		func(_ context.Context, in *forecastQuery) (*reply[forecast], error) {
 			p := s.policy.Current()
@@ -46,9 +48,6 @@ func (s *Server) serveForecast(ledger *usage.Ledger) {
 			if !ok {
 				return nil, badQuery("tier", "%v", &policy.NotFoundError{Kind: policy.KindTier, ID: id})
 			}
-			if t.RPS == nil {
-				return nil, badQuery("tier", "tier %q has no rps to compare the traffic with", id)
-			}
 			end := usage.SlotOf(s.now()) + 1
 			samples, err := ledger.Samples(c.ID, end-usage.Slot(forecastSlots), end, forecastSlots)
 			return &reply[forecast]{forecastFor(t, samples)}, err
@@ -56,9 +55,16 @@ func (s *Server) serveForecast(ledger *usage.Ledger) {
 }
 
 func forecastFor(t *policy.Tier, samples []usage.Sample) forecast {
-	f := forecast{Tier: t.ID, RPS: *t.RPS, Burst: t.EffectiveBurst(), Slots: forecastSlots, SlotsActive: len(samples)}
+	f := forecast{Tier: t.ID, RPS: t.RPS, Slots: forecastSlots, SlotsActive: len(samples)}
+	if t.RPS != nil {
+		f.Burst = new(t.EffectiveBurst())
+	}
 	for _, sample := range samples {
-		overRate, overBurst := float64(sample.Requests)/slotLength.Seconds() > f.RPS, sample.PeakRPS > f.Burst
+		overRate, overBurst := t.ExceededBy(float64(sample.Requests)/slotLength.Seconds()), f.Burst != nil && sample.PeakRPS > *f.Burst
+		// The busiest second is never below the average one, so a lower peak covers only some of the slot's requests.
+		if !overBurst && sample.PeakRPS < (sample.Requests+usage.SlotSeconds-1)/usage.SlotSeconds {
+			f.SlotsWithoutPeak++
+		}
 		if overRate {
 			f.SlotsOverRate++
 		}

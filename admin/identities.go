@@ -3,32 +3,37 @@ package admin
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/activity"
 )
 
-// otherIdentity names the sum of the addresses and sessions that have no count of their own.
+// otherIdentity names the sum of the callers that have no count of their own.
 const otherIdentity = "other"
 
 // hourlyCount is what one identity asked for in one hour.
 type hourlyCount struct {
-	Identity string    `json:"identity" doc:"Or other: the addresses and sessions that have no count of their own"`
+	Identity string    `json:"identity" doc:"Or other: the callers that have no count of their own"`
 	Source   string    `json:"source" enum:"ACCESS_TOKEN,CIDR,SESSION,IP" doc:"Of its latest request"`
 	Hour     time.Time `json:"hour"`
 	Requests int64     `json:"requests" doc:"All that was offered, in units of cost"`
 	Denied   int64     `json:"denied"`
+	Site     bool      `json:"site" doc:"It is an IPv6 /48, which counts all the callers inside it"`
 }
 
-func showCount(hour usage.Hour, c usage.Count) hourlyCount {
+func (u *usageRoutes) showCount(hour usage.Hour, c usage.Count) hourlyCount {
 	name := c.Identity.String()
 	if c.Other() {
 		name = otherIdentity
 	}
-	return hourlyCount{name, c.Source.String(), hour.Time(), c.Requests, c.Denied}
+	return hourlyCount{name, c.Source.String(), hour.Time(), c.Requests, c.Denied, u.isSite(c.Identity)}
 }
 
 type identityQuery struct {
@@ -36,15 +41,39 @@ type identityQuery struct {
 	PeriodQuery
 	Hour     string `query:"hour" doc:"Any time in the hour. By default this hour or, for one identity, every hour"`
 	Identity string `query:"identity" maxLength:"300" doc:"Only this one, oldest hour first"`
+	Group    string `query:"group" enum:"network" doc:"network answers as /networks does"`
 }
 
-func (u *usageRoutes) listIdentities(_ context.Context, in *identityQuery) (*reply[Page[hourlyCount]], error) {
+func (u *usageRoutes) serveIdentities() {
+	op := operation(usageReaders, "list-identities", "GET /identities", "List an hour's busiest identities, or one identity's hours")
+	op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{
+		"application/json": {Schema: u.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Page[hourlyCount]](), true, "")},
+	}}}
+	ledgerRoute(u, op, func(ctx context.Context, in *identityQuery) (*reply[any], error) {
+		if in.Group == "" {
+			return untyped(u.listIdentities(in))
+		}
+		if in.Identity != "" || in.Hour != "" {
+			return nil, badQuery("group", "takes from and to, and no identity or hour")
+		}
+		return untyped(u.listNetworks(ctx, &networkQuery{in.PageQuery, in.PeriodQuery}))
+	})
+}
+
+func untyped[T any](r *reply[T], err error) (*reply[any], error) {
+	if err != nil {
+		return nil, err
+	}
+	return &reply[any]{r.Body}, nil
+}
+
+func (u *usageRoutes) listIdentities(in *identityQuery) (*reply[Page[hourlyCount]], error) {
 	when, err := in.span()
 	if err != nil {
 		return nil, err
 	}
 	if (in.From != "" || in.To != "") && (in.Identity == "" || in.Hour != "") {
-		return nil, badQuery("from", "from and to need an identity, and no hour")
+		return nil, badQuery("from", "from and to need an identity or group=network, and no hour")
 	}
 	hour := usage.HourOf(u.now())
 	if in.Hour != "" {
@@ -70,10 +99,10 @@ func (u *usageRoutes) listHours(in *identityQuery, when span) (*reply[Page[hourl
 	if err != nil {
 		return nil, err
 	}
-	counts, err := u.ledger.History(id, from, end, in.Limit+1)
+	counts, err := u.activity.History(id, from, end, in.Limit+1)
 	return &reply[Page[hourlyCount]]{cutPage(counts, in.Limit,
-		func(c usage.HourCount) string { return timeCursor(c.Hour.Time()) },
-		func(c usage.HourCount) hourlyCount { return showCount(c.Hour, c.Count) },
+		func(c activity.HourCount) string { return timeCursor(c.Hour.Time()) },
+		func(c activity.HourCount) hourlyCount { return u.showCount(c.Hour, c.Count) },
 	)}, err
 }
 
@@ -87,10 +116,10 @@ func (u *usageRoutes) listBusiest(in *identityQuery, hour usage.Hour) (*reply[Pa
 	if err != nil {
 		return nil, err
 	}
-	counts, err := u.ledger.Busiest(hour, after, in.Limit+1)
+	counts, err := u.activity.Busiest(hour, after, in.Limit+1)
 	return &reply[Page[hourlyCount]]{cutPage(counts, in.Limit,
 		func(c usage.Count) string { return fmt.Sprintf("%d %d %s", hour, c.Requests, c.Identity) },
-		func(c usage.Count) hourlyCount { return showCount(hour, c) },
+		func(c usage.Count) hourlyCount { return u.showCount(hour, c) },
 	)}, err
 }
 
@@ -116,4 +145,9 @@ func (u *usageRoutes) pastIdentity(text string) (identity.ID, error) {
 		id = identity.Address(id.Prefix().Addr(), u.policy.Current().IPv6Prefix())
 	}
 	return id, nil
+}
+
+// isSite reports whether an identity is a whole IPv6 site, and not one of the callers inside it.
+func (u *usageRoutes) isSite(id identity.ID) bool {
+	return id.Kind == identity.KindIPv6 && id == identity.SiteOf(id.Prefix().Addr()) && int(id.Bits) < u.policy.Current().IPv6Prefix()
 }

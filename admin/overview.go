@@ -7,7 +7,7 @@ import (
 
 	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/engine/policy"
-	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/billing"
 )
 
 // overviewRows is how many customers each list of the overview names.
@@ -42,7 +42,7 @@ type aboveTier struct {
 	P95OfferedRPS float64 `json:"p95_offered_rps"`
 }
 
-func (s *Server) serveOverview(ledger *usage.Ledger) {
+func (s *Server) serveOverview(ledger *billing.Ledger) {
 	route(s, operation(auth.Read, "get-overview", "GET /overview", "List the customers whose valve is tripped, and those whose p95 is above their tier"),
 		func(context.Context, *none) (*reply[overview], error) {
 			p := s.policy.Current()
@@ -70,23 +70,14 @@ func (s *Server) trippedValves(p *policy.Policy) (valves []trippedValve) {
 	return valves
 }
 
-// customersAboveTier ranks what was offered, since what an enforced customer is served cannot pass its tier.
-func customersAboveTier(p *policy.Policy, ledger *usage.Ledger) (above []aboveTier, err error) {
+func customersAboveTier(p *policy.Policy, ledger *billing.Ledger) (above []aboveTier, err error) {
 	for c := range p.Customers() {
-		t, ok := p.Tier(c.Tier)
-		if !ok {
-			continue
-		}
-		finished, err := ledger.Finished(c.ID)
+		fit, err := ledger.TierFit(p, c)
 		if err != nil {
 			return nil, err
 		}
-		month := ledger.Running(c.ID).Month
-		if last := finished.Month; last != nil && (month == nil || last.P95Offered > month.P95Offered) {
-			month = last
-		}
-		if month != nil && t.ExceededBy(month.P95OfferedRPS()) {
-			above = append(above, aboveTier{c.ID, c.Name, *t.RPS, month.Period.String(), month.P95OfferedRPS()})
+		if fit != nil && fit.AboveTier {
+			above = append(above, aboveTier{c.ID, c.Name, *fit.TierRPS, fit.Period, fit.P95OfferedRPS})
 		}
 	}
 	slices.SortStableFunc(above, func(a, b aboveTier) int { return cmp.Compare(a.TierRPS/a.P95OfferedRPS, b.TierRPS/b.P95OfferedRPS) })

@@ -33,6 +33,19 @@ func (q PeriodQuery) span() (when span, err error) {
 	return when, nil
 }
 
+// spanOrLast is span, but with no from it starts some length of time before its end, or before now.
+func (q PeriodQuery) spanOrLast(length time.Duration, now time.Time) (span, error) {
+	when, err := q.span()
+	switch {
+	case q.From != "":
+	case q.To != "":
+		when.from = when.end.Add(-length)
+	default:
+		when.from = now.Add(-length)
+	}
+	return when, err
+}
+
 func parseMoment(name, text string) (time.Time, error) {
 	// An offset's + arrives as a space unless it was escaped.
 	unescaped := strings.ToUpper(strings.ReplaceAll(text, " ", "+"))

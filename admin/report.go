@@ -7,13 +7,16 @@ import (
 
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/billing"
 )
 
 // reportRow is one customer's month.
 type reportRow struct {
 	Customer string `json:"customer"`
 	Name     string `json:"name"`
-	Figure
+	billing.Figure
+	Contact string `json:"contact" doc:"As it is now"`
+	Deleted bool   `json:"deleted" doc:"The customer has since been deleted"`
 }
 
 type reportQuery struct {
@@ -36,7 +39,7 @@ func (q *reportQuery) month(now time.Time) (usage.Month, error) {
 }
 
 // report has a row for every customer, and for each deleted one that has a figure for the month.
-func (u *usageRoutes) report(in *reportQuery) (*table[reportRow], error) {
+func (u *usageRoutes) report(in *reportQuery) (*Table[reportRow], error) {
 	now, p := u.now(), u.policy.Current()
 	month, err := in.month(now)
 	if err != nil {
@@ -62,16 +65,18 @@ func (u *usageRoutes) report(in *reportQuery) (*table[reportRow], error) {
 		}
 		for i, c := range some {
 			if _, exists := p.Customer(c.ID); exists || figures[i].Slots > 0 {
-				rows = append(rows, reportRow{c.ID, c.Name, showFigure(figures[i])})
+				rows = append(rows, reportRow{c.ID, c.Name, figures[i].Figure(), c.Contact, !exists})
 			}
 		}
 		if len(rows) > in.rows() {
 			break
 		}
 	}
-	return &table[reportRow]{
+	return &Table[reportRow]{
 		Page: cutPage(rows, in.rows(), func(r reportRow) string { return r.Customer }, func(r reportRow) reportRow { return r }),
-		name: "report-" + month.String(), columns: append([]string{"customer", "name"}, figureColumns()...),
-		cells: func(r reportRow) []any { return append([]any{r.Customer, r.Name}, r.cells()...) },
+		name: "report-" + month.String(), columns: slices.Concat([]string{"customer", "name"}, figureColumns(), []string{"contact", "deleted"}),
+		cells: func(r reportRow) []any {
+			return slices.Concat([]any{r.Customer, r.Name}, figureCells(r.Figure), []any{r.Contact, r.Deleted})
+		},
 	}, nil
 }

@@ -22,7 +22,8 @@ import (
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/policy"
-	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/activity"
+	"github.com/limiterd/limiterd/engine/usage/billing"
 	"github.com/limiterd/limiterd/gateway/answer"
 )
 
@@ -36,9 +37,8 @@ type Config struct {
 	Accounts  *auth.Registry
 	APITokens *auth.APITokens
 	// OIDC is nil unless single sign-on is on.
-	OIDC *auth.OIDC
-	// Ledger is nil on a follower, which keeps no usage.
-	Ledger *usage.Ledger
+	OIDC  *auth.OIDC
+	Usage Usage
 	// Primary is nil unless this node is a follower. It names the place where changes are made.
 	Primary func() string
 	Nodes   func() Nodes
@@ -84,7 +84,6 @@ type Server struct {
 	policy   *policy.Store
 	limits   Limits
 	database Database
-	ledger   *usage.Ledger // nil on a follower
 	now      func() time.Time
 	log      zerolog.Logger
 
@@ -98,6 +97,11 @@ type Server struct {
 	refusedTokens atomic.Uint64
 
 	importing sync.Mutex // held while an uploaded file is parsed and applied
+
+	// These are nil on a follower.
+	ledger     *billing.Ledger
+	activity   *activity.Log
+	flushUsage func(now time.Time) error
 
 	router  *mux.Router
 	api     huma.API
@@ -114,7 +118,8 @@ func New(c Config) *Server {
 		accounts: c.Accounts, apiTokens: c.APITokens, oidc: c.OIDC, sessions: []sessionKeeper{c.Accounts},
 		refusals: c.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: time.Minute}),
 		token:    sha256.Sum256([]byte(c.Token)), log: c.Log, now: c.Now,
-		ledger: c.Ledger, primary: c.Primary, app: c.App, demo: c.Demo,
+		ledger: c.Usage.Ledger, activity: c.Usage.Activity, flushUsage: c.Usage.Flush,
+		primary: c.Primary, app: c.App, demo: c.Demo,
 		router: mux.NewRouter().SkipClean(true), // a redirect would turn a POST into a GET
 	}
 	if c.OIDC != nil {
@@ -146,9 +151,9 @@ func New(c Config) *Server {
 	s.serveTraffic(c.Traffic, c.FirstCheck)
 	s.serveExplain()
 	s.servePreview(c.Page)
-	if c.Ledger != nil {
-		s.serveOverview(c.Ledger)
-		s.serveForecast(c.Ledger)
+	if c.Usage.Ledger != nil {
+		s.serveOverview(c.Usage.Ledger)
+		s.serveForecast(c.Usage.Ledger)
 	}
 	return s
 }

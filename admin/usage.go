@@ -3,32 +3,41 @@ package admin
 import (
 	"context"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/limiterd/limiterd/engine/policy"
-	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/activity"
+	"github.com/limiterd/limiterd/engine/usage/billing"
 	"github.com/limiterd/limiterd/gateway/answer"
 )
 
-// usageRoutes answers from the ledger.
+// Usage is the usage that a primary keeps. A follower has the zero value.
+type Usage struct {
+	Ledger   *billing.Ledger
+	Activity *activity.Log
+	// Flush stores all that this node has counted.
+	Flush func(now time.Time) error
+}
+
+// usageRoutes answers from the ledger and the activity log.
 type usageRoutes struct {
 	*Server
-	// importing lets one file in at a time, as a large one takes several times its size in memory.
-	importing sync.Mutex
 }
 
 // serveUsage adds the routes for samples, p95, reports, hourly counts and breaches. A follower has no ledger,
 // and says where to ask.
 func (s *Server) serveUsage() {
-	u := &usageRoutes{Server: s}
-	tableRoute(u, operation(usageReaders, "list-samples", "GET /customers/{id}/usage", "List a customer's 5-minute samples, without the idle ones"), u.listSamples)
-	tableRoute(u, operation(usageReaders, "list-daily-p95", "GET /customers/{id}/p95/daily", "List a customer's p95 for each UTC day"), u.listDaily)
-	tableRoute(u, operation(usageReaders, "list-monthly-p95", "GET /customers/{id}/p95/monthly", "List a customer's p95 for each UTC month"), u.listMonthly)
+	u, history := &usageRoutes{Server: s}, History{s.ledger, s.policy.Current, s.now}
+	historyRoute(u, operation(usageReaders, "list-samples", "GET /customers/{id}/usage", "List a customer's 5-minute samples, without the idle ones"), history.Samples)
+	historyRoute(u, operation(usageReaders, "list-daily-p95", "GET /customers/{id}/p95/daily", "List a customer's p95 for each UTC day"), history.Daily)
+	historyRoute(u, operation(usageReaders, "list-monthly-p95", "GET /customers/{id}/p95/monthly", "List a customer's p95 for each UTC month"), history.Monthly)
+	historyRoute(u, operation(usageReaders, "list-breakdown", "GET /customers/{id}/breakdown", "List a customer's requests by day and origin"), history.Breakdown)
+	tableRoute(u, operation(usageReaders, "list-revisions", "GET /customers/{id}/p95/revisions", "List the revisions of a customer's final figures"), u.listRevisions)
 	tableRoute(u, operation(usageReaders, "get-monthly-report", "GET /reports/monthly", "List every customer's p95 for one month"), u.report)
-	ledgerRoute(u, operation(usageReaders, "list-identities", "GET /identities", "List an hour's busiest identities, or one identity's hours"), u.listIdentities)
+	u.serveIdentities()
+	ledgerRoute(u, operation(usageReaders, "list-networks", "GET /networks", "Rank anonymous traffic by /24 and /48"), u.listNetworks)
+	ledgerRoute(u, operation(usageReaders, "list-callers", "GET /callers", "List the callers at an address, with their denials"), u.listCallers)
 	ledgerRoute(u, operation(usageReaders, "list-breaches", "GET /breaches", "List the breaches"), u.listBreaches)
 	u.serveImport()
 }
@@ -42,58 +51,14 @@ func ledgerRoute[In, Out any](u *usageRoutes, op huma.Operation, handle func(con
 	})
 }
 
-// withHistory finds a customer, which may have been deleted.
-func withHistory(p *policy.Policy, id string) (*policy.Customer, error) {
-	if c, ok := p.Customer(id); ok {
-		return c, nil
-	}
-	if c, ok := p.DeletedCustomer(id); ok {
-		return c, nil
-	}
-	return nil, &policy.NotFoundError{Kind: policy.KindCustomer, ID: id}
+// historyRoute registers one of History's lists, for the customer in the path.
+func historyRoute[T any](u *usageRoutes, op huma.Operation, list func(customer string, q *HistoryQuery) (*Table[T], error)) {
+	tableRoute(u, op, func(in *customerHistoryQuery) (*Table[T], error) { return list(in.ID, &in.HistoryQuery) })
 }
 
-// sample is one slot of one customer.
-type sample struct {
-	Time     time.Time `json:"time" doc:"When the 5-minute slot starts"`
-	Requests int64     `json:"requests" doc:"All that was offered, in units of cost"`
-	Denied   int64     `json:"denied"`
-	PeakRPS  int64     `json:"peak_rps" doc:"Offered in the busiest second; 0 if the slot was imported without it"`
-}
-
-type historyQuery struct {
+type customerHistoryQuery struct {
 	ObjectPath
-	PeriodQuery
-	TableQuery
-}
-
-func (u *usageRoutes) listSamples(in *historyQuery) (*table[sample], error) {
-	if _, err := withHistory(u.policy.Current(), in.ID); err != nil {
-		return nil, err
-	}
-	when, err := in.span()
-	if err != nil {
-		return nil, err
-	}
-	if in.From == "" {
-		when.from = u.now().Add(-24 * time.Hour)
-		if in.To != "" {
-			when.from = when.end.Add(-24 * time.Hour)
-		}
-	}
-	from, end, err := periods(when, in.PageQuery, usage.SlotOf)
-	if err != nil {
-		return nil, err
-	}
-	samples, err := u.ledger.Samples(in.ID, from, end, in.rows()+1)
-	page := cutPage(samples, in.rows(), func(s usage.Sample) string { return timeCursor(s.Slot.Time()) }, func(s usage.Sample) sample {
-		return sample{s.Slot.Time(), s.Requests, s.Denied, s.PeakRPS}
-	})
-	return &table[sample]{
-		Page: page, name: in.ID + "-usage",
-		columns: []string{"time", "requests", "denied", "peak_rps", "customer"},
-		cells:   func(s sample) []any { return []any{s.Time, s.Requests, s.Denied, s.PeakRPS, in.ID} },
-	}, err
+	HistoryQuery
 }
 
 // cutPage makes a page of found, which has one item more than the limit if there is a next page.

@@ -11,7 +11,7 @@ import (
 	"github.com/limiterd/limiterd/admin/imports/sheet"
 	"github.com/limiterd/limiterd/admin/imports/usagefile"
 	"github.com/limiterd/limiterd/engine/policy"
-	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/billing"
 )
 
 type usageImportRequest struct {
@@ -35,8 +35,8 @@ func (u *usageRoutes) serveImport() {
 	op := operation(auth.Usage, "import-usage", "POST /usage/import", "Set samples from a CSV file, and work out p95 again")
 	uploadRoute(u.Server, op, func(ctx context.Context, in *usageImportRequest) (*reply[usageImport], error) {
 		result, err := u.importFile(ctx, in)
-		if refusal, ok := errors.AsType[*usage.RowError](err); ok && refusal.Conflict {
-			return nil, policy.Conflict("", "%v", refusal)
+		if refusal, ok := errors.AsType[*billing.RowError](err); ok && refusal.Conflict {
+			return nil, policy.Conflict("", "%v; add replace=true to change it", refusal)
 		} else if ok {
 			err = sheet.Errorf(refusal.Line, "%s", refusal.Cause)
 		}
@@ -54,13 +54,16 @@ func (u *usageRoutes) importFile(ctx context.Context, in *usageImportRequest) (u
 	for i := range rows {
 		first, last = min(first, rows[i].Slot), max(last, rows[i].Slot)
 	}
-	tried, err := u.ledger.Import(u.now(), rows, usage.ImportOptions{DryRun: true, Replace: in.Replace})
+	if err := u.flushUsage(u.now()); err != nil {
+		return usageImport{}, err
+	}
+	tried, err := u.ledger.Import(u.now(), rows, billing.ImportOptions{DryRun: true, Replace: in.Replace})
 	fmt.Fprint(in.digest, tried)
 	if err = cmp.Or(err, in.confirm(ctx, in.digest)); err != nil {
 		return usageImport{}, err
 	}
-	done, err := u.ledger.Import(u.now(), rows, usage.ImportOptions{DryRun: in.DryRun, Replace: in.Replace})
-	result := usageImport{in.DryRun, len(rows), done.Customers, first.Time(), (last + 1).Time(), done.Added, done.Replaced, done.Unchanged}
+	done, err := u.ledger.Import(u.now(), rows, billing.ImportOptions{DryRun: in.DryRun, Replace: in.Replace})
+	result := usageImport{in.DryRun, len(rows), len(done.Customers), first.Time(), (last + 1).Time(), done.Added, done.Replaced, done.Unchanged}
 	if err != nil || in.DryRun || done.Added+done.Replaced == 0 {
 		return result, err
 	}

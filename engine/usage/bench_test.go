@@ -9,6 +9,7 @@ import (
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/record"
 )
 
 // BenchmarkRecord times one decision, in batches of 100.
@@ -22,7 +23,7 @@ func BenchmarkRecord(b *testing.B) {
 		{"customers", 1000, func(i int) identity.ID { return identity.Customer(fmt.Sprint("customer-", i)) }},
 	} {
 		b.Run(kind.name, func(b *testing.B) {
-			r, now := usage.NewRecorder(5_000_000), time.Now()
+			r, now := record.NewRecorder(5_000_000), time.Now()
 			decisions := make([]engine.Decision, kind.count)
 			for i, n := range rand.Perm(kind.count) {
 				decisions[i] = served(kind.id(n), 1)
@@ -58,7 +59,7 @@ func BenchmarkNinetyDays(b *testing.B) {
 	// A month closes only once, so this one is timed by hand.
 	n.now = n.now.Add(2 * time.Minute)
 	began := time.Now()
-	n.ok(n.Settle(b.Context(), n.now))
+	n.ok(n.ClosePeriods(b.Context(), n.now))
 	closing := time.Since(began)
 
 	b.Run("read-month", func(b *testing.B) {

@@ -2,12 +2,16 @@ package usage
 
 import "time"
 
+// The lengths of the periods.
 const (
-	slotSeconds = 300
-	hourSeconds = 3600
-	daySeconds  = 86400
-	slotsPerDay = daySeconds / slotSeconds
+	SlotSeconds = 300
+	HourSeconds = 3600
+	DaySeconds  = 86400
+	SlotsPerDay = DaySeconds / SlotSeconds
 )
+
+// EndOfTime is greater than the number of every period.
+const EndOfTime = 1<<32 - 1
 
 // Slot, Hour, Day and Month count UTC periods from the start of 1970.
 type (
@@ -18,13 +22,13 @@ type (
 )
 
 // SlotOf is the slot that t is in.
-func SlotOf(t time.Time) Slot { return Slot(t.Unix() / slotSeconds) }
+func SlotOf(t time.Time) Slot { return Slot(t.Unix() / SlotSeconds) }
 
 // HourOf is the hour that t is in.
-func HourOf(t time.Time) Hour { return Hour(t.Unix() / hourSeconds) }
+func HourOf(t time.Time) Hour { return Hour(t.Unix() / HourSeconds) }
 
 // DayOf is the UTC day that t is in.
-func DayOf(t time.Time) Day { return Day(t.Unix() / daySeconds) }
+func DayOf(t time.Time) Day { return Day(t.Unix() / DaySeconds) }
 
 // MonthOf is the UTC month that t is in.
 func MonthOf(t time.Time) Month {
@@ -33,13 +37,13 @@ func MonthOf(t time.Time) Month {
 }
 
 // Time is when the slot starts.
-func (s Slot) Time() time.Time { return time.Unix(int64(s)*slotSeconds, 0).UTC() }
+func (s Slot) Time() time.Time { return time.Unix(int64(s)*SlotSeconds, 0).UTC() }
 
 // Time is when the hour starts.
-func (h Hour) Time() time.Time { return time.Unix(int64(h)*hourSeconds, 0).UTC() }
+func (h Hour) Time() time.Time { return time.Unix(int64(h)*HourSeconds, 0).UTC() }
 
 // Time is when the day starts.
-func (d Day) Time() time.Time { return time.Unix(int64(d)*daySeconds, 0).UTC() }
+func (d Day) Time() time.Time { return time.Unix(int64(d)*DaySeconds, 0).UTC() }
 
 // Time is when the month starts.
 func (m Month) Time() time.Time { return time.Date(1970, time.Month(m+1), 1, 0, 0, 0, 0, time.UTC) }
@@ -47,25 +51,36 @@ func (m Month) Time() time.Time { return time.Date(1970, time.Month(m+1), 1, 0, 
 func (d Day) String() string   { return d.Time().Format(time.DateOnly) }
 func (m Month) String() string { return m.Time().Format("2006-01") }
 
-func (s Slot) day() Day       { return Day(s / slotsPerDay) }
-func (d Day) firstSlot() Slot { return Slot(d * slotsPerDay) }
-func (d Day) month() Month    { return MonthOf(d.Time()) }
-func (m Month) firstDay() Day { return DayOf(m.Time()) }
+// Day is the day that the slot is in.
+func (s Slot) Day() Day { return Day(s / SlotsPerDay) }
+
+// FirstSlot is the slot that starts at midnight.
+func (d Day) FirstSlot() Slot { return Slot(d * SlotsPerDay) }
+
+// Month is the month that the day is in.
+func (d Day) Month() Month { return MonthOf(d.Time()) }
+
+// FirstDay is the 1st of the month.
+func (m Month) FirstDay() Day { return DayOf(m.Time()) }
 
 // Period is a Day or a Month.
 type Period interface {
 	String() string
 	Time() time.Time
-	// days gives the first day, and the one after the last.
-	days() (first, end Day)
-	next() Period
-	// place says where the period's figures are stored.
-	place() (table Table, number int64)
+	// Days returns the first day, and the one after the last.
+	Days() (first, end Day)
+	// Next returns the period that follows.
+	Next() Period
 }
 
-func (d Day) days() (first, end Day)   { return d, d + 1 }
-func (m Month) days() (first, end Day) { return m.firstDay(), (m + 1).firstDay() }
-func (d Day) next() Period             { return d + 1 }
-func (m Month) next() Period           { return m + 1 }
-func (d Day) place() (Table, int64)    { return dailyTable, int64(d) }
-func (m Month) place() (Table, int64)  { return monthlyTable, int64(m) }
+// Days implements Period.
+func (d Day) Days() (first, end Day) { return d, d + 1 }
+
+// Days implements Period.
+func (m Month) Days() (first, end Day) { return m.FirstDay(), (m + 1).FirstDay() }
+
+// Next implements Period.
+func (d Day) Next() Period { return d + 1 }
+
+// Next implements Period.
+func (m Month) Next() Period { return m + 1 }

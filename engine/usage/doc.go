@@ -1,10 +1,13 @@
-// Package usage keeps the numbers that customers are billed on: 5-minute samples, their p95 for each day and
-// month, hourly counts for every identity, and breaches.
+// Package usage holds the values that usage is made of: periods, samples, hourly counts and batches. The work is done
+// in the packages below it, and data flows through them one way:
 //
-//	decisions ─► Recorder ─► Flusher ─► Batch ─► Sink
+//  1. Record. record.Recorder counts each decision in memory.
+//  2. Batch. record.Flusher empties the recorder into a numbered Batch every 2 seconds, and offers it to a Sink.
+//  3. Commit. commit.Committer, the Sink of the primary, stores each batch once, in one transaction. Customers'
+//     samples go to billing.Ledger, and hourly counts and breaches to activity.Log.
+//  4. Close. When a day or a month has ended, billing.Ledger works out its p95 and stores it as final.
+//  5. Read. Both answer from what is stored, plus what this node has counted but not yet stored. A read never writes.
 //
-// A Recorder holds only what has happened since it was last emptied. A Flusher empties it into numbered
-// batches, and offers each to a Sink until it is taken. The Ledger is the Sink that stores them, each once,
-// works out p95 and applies retention. Everything in a batch adds up, so one Ledger serves any number of nodes,
-// and a restart has nothing to load.
+// Everything in a batch is added to what is there, so batches may come from any number of nodes in any order, and a
+// restart has nothing to load. Package tables has the transactions that billing and activity share.
 package usage

@@ -5,11 +5,12 @@ import (
 	"testing"
 
 	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/billing"
 )
 
 func (n *node) replace(when string, requests int64) {
-	row := usage.Row{Customer: "acme", Sample: usage.Sample{Slot: usage.SlotOf(at(when)), Requests: requests}}
-	must(n.Import(n.now, []usage.Row{row}, usage.ImportOptions{Replace: true}))
+	row := billing.Row{Customer: "acme", Sample: usage.Sample{Slot: usage.SlotOf(at(when)), Requests: requests}}
+	must(n.Import(n.now, []billing.Row{row}, billing.ImportOptions{Replace: true}))
 }
 
 // wantReport checks acme's final row in the report of the month that a time is in.
@@ -38,7 +39,7 @@ func TestReplacingTheFirstSamplesWithZeroMovesTheFirstDay(t *testing.T) {
 
 	n.replace(february, 0)
 	equal(t, "days left", len(n.days("acme")), 1)
-	equal(t, "what has finished", must(n.Finished("acme")), usage.Standing{})
+	equal(t, "what has finished", must(n.Finished("acme")), billing.LatestP95{})
 	n.replace(today, 0)
 	equal(t, "figures with no sample left", len(n.days("acme"))+len(n.months("acme")), 0)
 	n.wantReport(february, 0, 0, 4)
@@ -57,14 +58,14 @@ func TestReplacingEverySampleWithZeroEmptiesItsMonth(t *testing.T) {
 	n.replace(february, 0)
 	n.wantReport(february, 0, 0, 2)
 	equal(t, "months", len(must(n.Monthly(n.now, "acme", usage.MonthOf(at(february)), all, all))), 0)
-	equal(t, "what has finished", must(n.Finished("acme")), usage.Standing{})
+	equal(t, "what has finished", must(n.Finished("acme")), billing.LatestP95{})
 }
 
 func TestAnIdleCustomersReportIsRevisedByLateUsage(t *testing.T) {
 	const february = "2024-02-20 10:00:00"
 	n := newNode(t, "2024-02-10 12:00:00", "acme")
 	running := must(n.Report(n.now, usage.MonthOf(n.now), []string{"acme"}))[0]
-	equal(t, "the running month", running, usage.Figure{Period: running.Period, Terms: running.Terms})
+	equal(t, "the running month", unpriced(running), billing.PeriodSummary{Period: running.Period, TierAndState: running.TierAndState})
 	for range 5 {
 		n.pass(5 * day)
 	}

@@ -3,6 +3,7 @@ package usage_test
 import (
 	"maps"
 	"math/rand/v2"
+	"net/netip"
 	"runtime"
 	"slices"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/record"
 )
 
 func randomDecision(random *rand.Rand) engine.Decision {
@@ -69,7 +71,7 @@ func TestCountsMatchAModel(t *testing.T) {
 }
 
 func TestAFloodIsBoundedAndAddsUp(t *testing.T) {
-	r, now := usage.NewRecorder(10_000), at("2024-01-10 12:00:00")
+	r, now := record.NewRecorder(10_000), at("2024-01-10 12:00:00")
 	busy := []engine.Decision{served(ipv4(-1), 1), denied(ipv6("2001:db8::1", 128), 1)}
 	r.Record(now, slices.Repeat(busy, 5))
 	for round := range 100 {
@@ -116,24 +118,18 @@ func TestAFinishedHourKeepsItsBusiestMillion(t *testing.T) {
 }
 
 func TestRecordingAKnownIdentityAllocatesNothing(t *testing.T) {
-	r, now, random := usage.NewRecorder(1000), at("2024-01-10 12:00:00"), rand.New(rand.NewPCG(1, 1))
+	r, now, random := record.NewRecorder(1000), at("2024-01-10 12:00:00"), rand.New(rand.NewPCG(1, 1))
 	var decisions []engine.Decision
 	for range 100 {
 		d := randomDecision(random)
-		d.Cost = 1
+		d.Cost, d.Addr, d.Origin = 1, netip.MustParseAddr("192.0.2.1"), token(strconv.Itoa(random.IntN(3)))
 		decisions = append(decisions, d)
 	}
 	equal(t, "allocations", testing.AllocsPerRun(100, func() { r.Record(now, decisions) }), 0)
 }
 
 func TestAnAddressTakesSixteenBytes(t *testing.T) {
-	heap := func() uint64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return stats.HeapAlloc
-	}
-	r := usage.NewRecorder(5_000_000)
+	r := record.NewRecorder(5_000_000)
 	before := heap()
 	flood(r, at("2024-01-10 12:00:00"), 0, 1e6)
 	if each := float64(heap()-before) / 1e6; each > 16 {

@@ -15,6 +15,9 @@ import (
 
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/activity"
+	"github.com/limiterd/limiterd/engine/usage/billing"
+	"github.com/limiterd/limiterd/engine/usage/record"
 	"github.com/limiterd/limiterd/storage"
 )
 
@@ -28,13 +31,13 @@ func (s *spool) Commit(b *usage.Batch) error {
 
 type follower struct {
 	spool
-	*usage.Recorder
-	*usage.Flusher
+	*record.Recorder
+	*record.Flusher
 }
 
 func newFollower() *follower {
-	f := &follower{Recorder: usage.NewRecorder(1000)}
-	f.Flusher = usage.NewFlusher(f.Recorder, &f.spool, usage.Host{})
+	f := &follower{Recorder: record.NewRecorder(1000)}
+	f.Flusher = record.NewFlusher(f.Recorder, &f.spool, usage.Host{Now: time.Now})
 	return f
 }
 
@@ -46,7 +49,7 @@ func TestBatchesCountOnceInAnyOrder(t *testing.T) {
 		for i := range 20 {
 			now := n.now.Add(time.Duration(i) * time.Minute)
 			f.Record(now, []engine.Decision{served(acme(), 3), served(ipv4(1), 2)})
-			f.AddBreach(usage.Breach{Time: now, Identity: ipv4(1), Count: 1})
+			f.AddBreach(engine.Breach{Time: now, Identity: ipv4(1), Count: 1})
 			n.ok(f.Flush(now))
 		}
 		batches = slices.Concat(batches, f.batches, f.batches)
@@ -58,7 +61,7 @@ func TestBatchesCountOnceInAnyOrder(t *testing.T) {
 			n.crash(0)
 		}
 	}
-	breaches := must(n.Breaches(n.now, usage.BreachFilter{}, all))
+	breaches := must(n.Breaches(activity.BreachFilter{}, all))
 	equal(t, "samples, counts and breaches", [4]int64{n.requests("acme"), n.hourly(acme()), n.hourly(ipv4(1)), int64(len(breaches))}, [4]int64{120, 120, 80, 40})
 }
 
@@ -99,6 +102,7 @@ func TestAFollowerMakesUpForAnAbsentPrimary(t *testing.T) {
 		n.ok(n.Commit(must(usage.DecodeBatch(data))))
 	}
 	n.crash(0)
+	n.pass(0)
 	busy, idle := n.months("acme")[0], n.months("quiet")[0]
 	equal(t, "p95, slots down and revision", [3]int64{busy.P95Requests, busy.SlotsDown, busy.Revision}, [3]int64{300, 0, 2})
 	equal(t, "another customer's slots down", idle.SlotsDown, 0)
@@ -164,7 +168,8 @@ func TestACrashLosesSecondsOnly(t *testing.T) {
 		n := newNode(t, "2000-01-01 00:00:00", "acme")
 		ctx, stop := context.WithCancel(t.Context())
 		var running sync.WaitGroup
-		running.Go(func() { n.Run(ctx) })
+		n.clock = time.Now
+		running.Go(func() { n.Flusher.Run(ctx) })
 		time.Sleep(time.Second)
 		flood(n.Recorder, time.Now(), 0, 5000)
 		time.Sleep(20 * time.Second)
@@ -185,11 +190,11 @@ func TestDamageIsAnErrorAndNeverANumber(t *testing.T) {
 	value := []byte("\x01\x14\x05\xc8\xd1\xf9\xd6\x03") // the 20th, with one sample of 123456793 requests
 	for _, offset := range []int{-1, 4} {               // in the record's key, and in the count
 		n := newNode(t, "2024-01-22 12:00:00", "acme")
-		var rows []usage.Row
+		var rows []billing.Row
 		for i := range usage.Slot(288) {
-			rows = append(rows, usage.Row{Customer: "acme", Sample: usage.Sample{Slot: when + 288 + i, Requests: 1e6}})
+			rows = append(rows, billing.Row{Customer: "acme", Sample: usage.Sample{Slot: when + 288 + i, Requests: 1e6}})
 		}
-		must(n.Import(n.now, append(rows, usage.Row{Customer: "acme", Sample: usage.Sample{Slot: when, Requests: 123456793}}), usage.ImportOptions{}))
+		must(n.Import(n.now, append(rows, billing.Row{Customer: "acme", Sample: usage.Sample{Slot: when, Requests: 123456793}}), billing.ImportOptions{}))
 
 		file, content := must(os.OpenFile(n.db.Path(), os.O_WRONLY, 0)), must(os.ReadFile(n.db.Path()))
 		for from := 0; bytes.Contains(content[from:], value); from += len(value) {
@@ -216,16 +221,16 @@ func TestTheFileStopsGrowing(t *testing.T) {
 		}
 		flood(n.Recorder, n.now, 0, 2000)
 		n.pass(4 * day)
-		rows := make([]usage.Row, 4*288)
+		rows := make([]billing.Row, 4*288)
 		for i := range rows {
-			rows[i] = usage.Row{Customer: "acme", Sample: usage.Sample{Slot: usage.SlotOf(n.now) - usage.Slot(1+i), Requests: 1e12, Denied: 1e11}}
+			rows[i] = billing.Row{Customer: "acme", Sample: usage.Sample{Slot: usage.SlotOf(n.now) - usage.Slot(1+i), Requests: 1e12, Denied: 1e11}}
 		}
-		must(n.Import(n.now, rows, usage.ImportOptions{Replace: true}))
+		must(n.Import(n.now, rows, billing.ImportOptions{Replace: true}))
 		sizes = append(sizes, n.db.Size())
 	}
-	// Retention has set in after half a year. Only the figures, which stay for good, may add to it then,
-	// and a month of samples that finds no run of free pages long enough.
-	if half, whole := sizes[44], sizes[89]; whole > half+half/2 {
+	t.Log(sizes)
+	// Retention has set in after half a year. Only the figures, which stay for good, may add to it then.
+	if half, whole := sizes[44], sizes[89]; whole > half+half/10 {
 		t.Errorf("the file grew from %d to %d bytes", half, whole)
 	}
 }

@@ -15,6 +15,11 @@ import (
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/activity"
+	"github.com/limiterd/limiterd/engine/usage/billing"
+	"github.com/limiterd/limiterd/engine/usage/commit"
+	"github.com/limiterd/limiterd/engine/usage/record"
+	"github.com/limiterd/limiterd/engine/usage/tables"
 	"github.com/limiterd/limiterd/storage"
 )
 
@@ -28,25 +33,31 @@ const (
 type node struct {
 	t        testing.TB
 	now      time.Time
+	clock    func() time.Time // reads now, unless a test replaces it
 	dir      string
 	db       *storage.DB
 	disk     *disk
 	policies *policy.Store
 	log      bytes.Buffer
 
-	*usage.Recorder
-	*usage.Ledger
+	*record.Recorder
+	*record.Flusher
+	*commit.Committer
+	*billing.Ledger
+	*activity.Log
 }
 
 // disk can fail: before a commit, as a full one does, or after it, as a failed fsync may.
 type disk struct {
 	usage.Store
 	full, doubtful atomic.Bool
+	writes         atomic.Int64
 }
 
 var errDisk = errors.New("the disk fails")
 
 func (d *disk) Update(write func(usage.Tx) error) error {
+	d.writes.Add(1)
 	if d.full.Load() {
 		return errDisk
 	}
@@ -74,6 +85,7 @@ func must[T any](value T, err error) T {
 
 func newNode(t testing.TB, now string, customers ...string) *node {
 	n := &node{t: t, now: at(now), dir: t.TempDir(), policies: policy.NewStore(policy.Default(), nil)}
+	n.clock = func() time.Time { return n.now }
 	n.start()
 	t.Cleanup(func() { n.ok(n.db.Close()) })
 	n.edit(func(d *policy.Draft) error {
@@ -96,9 +108,12 @@ func (n *node) ok(err error) {
 
 func (n *node) start() {
 	n.db = must(storage.Open(n.dir))
-	n.disk, n.Recorder = &disk{Store: n.db.Usage()}, usage.NewRecorder(5_000_000)
-	n.Ledger = usage.NewLedger(n.disk, n.Recorder, usage.Host{Log: zerolog.New(&n.log)})
-	n.SetPolicy(n.now, n.policies.Current())
+	n.disk, n.Recorder = &disk{Store: n.db.Usage()}, record.NewRecorder(5_000_000)
+	host := usage.Host{Now: func() time.Time { return n.clock() }, Log: zerolog.New(&n.log)}
+	db := tables.New(n.disk, n.Recorder, host)
+	n.Ledger, n.Log = billing.NewLedger(db, n.policies.Current()), activity.NewLog(db, n.policies.Current, 5_000_000)
+	n.Committer = commit.New(db, n.Ledger, n.Log)
+	n.Flusher = record.NewFlusher(n.Recorder, n.Committer, host)
 }
 
 // crash loses what is in memory, and starts again after a while.
@@ -109,9 +124,9 @@ func (n *node) crash(down time.Duration) {
 }
 
 func (n *node) restart(down time.Duration) {
-	n.ok(n.Flush(n.now))
+	n.ok(errors.Join(n.Flush(n.now), n.StorePolicyChanges()))
 	n.crash(down)
-	n.ok(n.Flush(n.now))
+	n.ok(errors.Join(n.Flush(n.now), n.ClosePeriods(n.t.Context(), n.now)))
 }
 
 // pass lets time go by, and runs the jobs.
@@ -119,7 +134,8 @@ func (n *node) pass(wait time.Duration) {
 	n.t.Helper()
 	n.ok(n.Flush(n.now))
 	n.now = n.now.Add(wait)
-	n.ok(errors.Join(n.Flush(n.now), n.Settle(n.t.Context(), n.now), n.Tidy(n.t.Context(), n.now)))
+	ctx := n.t.Context()
+	n.ok(errors.Join(n.Flush(n.now), n.ClosePeriods(ctx, n.now), n.Ledger.ApplyRetention(ctx, n.now), n.Log.ApplyRetention(ctx, n.now)))
 }
 
 func (n *node) edit(change func(*policy.Draft) error) {
@@ -127,7 +143,7 @@ func (n *node) edit(change func(*policy.Draft) error) {
 	n.SetPolicy(n.now, n.policies.Current())
 }
 
-func (n *node) setTerms(id, tier string, state policy.State) {
+func (n *node) setTier(id, tier string, state policy.State) {
 	n.edit(func(d *policy.Draft) error {
 		_, err := d.PutCustomer(policy.Customer{ID: id, Name: id, Tier: tier, State: state})
 		return err
@@ -150,6 +166,10 @@ func denied(id identity.ID, cost int64) engine.Decision {
 
 func acme() identity.ID { return identity.Customer("acme") }
 
+func token(id string) identity.Origin { return identity.Origin{Kind: identity.OriginToken, ID: id} }
+
+func binding(id string) identity.Origin { return identity.Origin{Kind: identity.OriginBinding, ID: id} }
+
 func ipv4(n int) identity.ID { return identity.ID{Kind: identity.KindIPv4, Lo: uint64(uint32(n))} }
 
 func ipv6(text string, bits int) identity.ID {
@@ -157,7 +177,7 @@ func ipv6(text string, bits int) identity.ID {
 }
 
 // flood sends one request from each of many addresses.
-func flood(r *usage.Recorder, now time.Time, from, end int) {
+func flood(r *record.Recorder, now time.Time, from, end int) {
 	decisions := make([]engine.Decision, 0, 100)
 	for i := from; i < end; i++ {
 		decisions = append(decisions, engine.Decision{Identity: ipv4(i * 2654435761), Source: identity.IP, Cost: 1, Allowed: true})
@@ -168,10 +188,10 @@ func flood(r *usage.Recorder, now time.Time, from, end int) {
 	}
 }
 
-func (n *node) days(customer string) []usage.Figure {
+func (n *node) days(customer string) []billing.PeriodSummary {
 	return must(n.Daily(n.now, customer, 0, all, all))
 }
-func (n *node) months(customer string) []usage.Figure {
+func (n *node) months(customer string) []billing.PeriodSummary {
 	return must(n.Monthly(n.now, customer, 0, all, all))
 }
 
@@ -189,6 +209,12 @@ func (n *node) hourly(id identity.ID) (sum int64) {
 		sum += c.Requests
 	}
 	return sum
+}
+
+// unpriced leaves out what the tiers say of a summary.
+func unpriced(s billing.PeriodSummary) billing.PeriodSummary {
+	s.Pricing = billing.Pricing{}
+	return s
 }
 
 func equal[T comparable](t testing.TB, what string, got, want T) {

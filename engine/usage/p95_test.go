@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/billing"
 )
 
 func nearestRank(values []int64) int64 {
@@ -35,11 +35,11 @@ func TestP95EqualsASort(t *testing.T) {
 				busy = append(busy, values[i])
 			}
 		}
-		equal(t, "p95", usage.P95(busy, slots), nearestRank(values))
+		equal(t, "p95", billing.P95(busy, slots), nearestRank(values))
 	}
 }
 
 func TestFourteenSlotsOfADayAreFree(t *testing.T) {
-	equal(t, "14 busy slots", usage.P95(slices.Repeat([]int64{900}, 14), 288), 0)
-	equal(t, "15 busy slots", usage.P95(slices.Repeat([]int64{900}, 15), 288), 900)
+	equal(t, "14 busy slots", billing.P95(slices.Repeat([]int64{900}, 14), 288), 0)
+	equal(t, "15 busy slots", billing.P95(slices.Repeat([]int64{900}, 15), 288), 900)
 }

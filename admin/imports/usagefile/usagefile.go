@@ -9,6 +9,7 @@ import (
 
 	"github.com/limiterd/limiterd/admin/imports/sheet"
 	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/billing"
 )
 
 // maxTitleRows is how far down the header is looked for.
@@ -16,7 +17,7 @@ const maxTitleRows = 50
 
 // A File has at least one row. Whether their times are acceptable is the ledger's to judge.
 type File struct {
-	Rows    []usage.Row
+	Rows    []billing.Row
 	Columns []sheet.Column
 }
 
@@ -32,7 +33,7 @@ func Read(file []byte, customers Customers) (*File, error) {
 		return nil, err
 	}
 	most := min(bytes.Count(table.Text, []byte("\n"))+1, len(table.Text)/len("a,1772366400,1\n"))
-	rows := make([]usage.Row, 0, most) // growing it would take four times the memory
+	rows := make([]billing.Row, 0, most) // growing it would take four times the memory
 	for monthFirst := false; ; monthFirst = true {
 		r := reader{
 			File: File{Rows: rows}, customers: customers, ids: map[string]string{},
@@ -102,7 +103,7 @@ func (r *reader) add(row sheet.Row) (err error) {
 		return sheet.Errorf(row.Line, "the row has %d cells but the table has %d columns; put quotes around a value that holds the separator",
 			len(row.Cells), r.columns.width)
 	}
-	parsed := usage.Row{Line: row.Line}
+	parsed := billing.Row{Line: row.Line}
 	start, err := r.calendar.read(r.columns.moment(row), row.Line)
 	if err != nil {
 		return err

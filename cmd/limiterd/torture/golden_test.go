@@ -17,7 +17,13 @@ import (
 
 	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/cmd/limiterd/internal/rig"
+	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/activity"
+	"github.com/limiterd/limiterd/engine/usage/billing"
+	"github.com/limiterd/limiterd/engine/usage/commit"
+	"github.com/limiterd/limiterd/engine/usage/record"
+	"github.com/limiterd/limiterd/engine/usage/tables"
 	"github.com/limiterd/limiterd/storage"
 )
 
@@ -157,7 +163,10 @@ func TestFormat1KeepsSessionsReceiptsAndTheSpool(t *testing.T) {
 		}
 	})
 
-	ledger := usage.NewLedger(primary.Usage(), usage.NewRecorder(1), usage.Host{})
+	// By this clock, none of the file's samples is past retention.
+	db := tables.New(primary.Usage(), record.NewRecorder(1), usage.Host{Now: func() time.Time { return usage.Slot(5_900_000).Time() }})
+	ledger := billing.NewLedger(db, policy.Default())
+	committer := commit.New(db, ledger, activity.NewLog(db, policy.Default, 1))
 	requests := func() (sum int64) {
 		all, err := ledger.Samples("acme", 0, 1<<30, 1000)
 		must(t, err)
@@ -167,7 +176,7 @@ func TestFormat1KeepsSessionsReceiptsAndTheSpool(t *testing.T) {
 		return sum
 	}
 	before := requests()
-	must(t, ledger.Commit(&usage.Batch{Node: "flooded", Number: 1, Traffic: []usage.Traffic{{Customer: "acme", Samples: []usage.Sample{{Slot: 5_900_000, Requests: 100}}}}}))
+	must(t, committer.Commit(&usage.Batch{Node: "flooded", Number: 1, Traffic: []usage.Traffic{{Customer: "acme", Samples: []usage.Sample{{Slot: 5_900_000, Requests: 100}}}}}))
 	spool, err := follower.OpenSpool()
 	must(t, err)
 	spooled, _, err := spool.Oldest(100, mib)
@@ -175,7 +184,7 @@ func TestFormat1KeepsSessionsReceiptsAndTheSpool(t *testing.T) {
 	for _, data := range spooled {
 		batch, err := usage.DecodeBatch(data)
 		must(t, err)
-		must(t, ledger.Commit(batch))
+		must(t, committer.Commit(batch))
 	}
 	if added := requests() - before; added != 4 {
 		t.Errorf("%d requests were added, want the spool's 4 and none of a batch that has a receipt", added)

@@ -17,7 +17,12 @@ import (
 	"github.com/limiterd/limiterd/cmd/limiterd/internal/rig"
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/identity"
+	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/activity"
+	"github.com/limiterd/limiterd/engine/usage/commit"
+	"github.com/limiterd/limiterd/engine/usage/record"
+	"github.com/limiterd/limiterd/engine/usage/tables"
 	"github.com/limiterd/limiterd/storage"
 )
 
@@ -97,7 +102,7 @@ func writeGoldenLimits(d *clocked) {
 
 // addCrowdedHour stores one part of the next hour as a flood leaves it, which takes far less room than the flood.
 func addCrowdedHour(t *testing.T, data string, now time.Time) {
-	recorder := usage.NewRecorder(5_000_000)
+	recorder := record.NewRecorder(5_000_000)
 	for i := range 1_200_000 {
 		id, err := identity.Parse("ip:" + stranger(i))
 		must(t, err)
@@ -107,7 +112,8 @@ func addCrowdedHour(t *testing.T, data string, now time.Time) {
 	batch.Node, batch.Number, batch.Counts = "flooded", 1, slices.Clip(batch.Counts[:1])
 	db, err := storage.Open(data)
 	must(t, err)
-	must(t, errors.Join(usage.NewLedger(db.Usage(), recorder, usage.Host{}).Commit(batch), db.Close()))
+	store := tables.New(db.Usage(), recorder, usage.Host{Now: time.Now})
+	must(t, errors.Join(commit.New(store, activity.NewLog(store, policy.Default, 5_000_000)).Commit(batch), db.Close()))
 }
 
 func saveGolden(t *testing.T, name string, content []byte) {

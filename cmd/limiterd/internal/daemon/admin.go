@@ -36,7 +36,7 @@ func serveAdmin(h *host, n *node, firstCheck string) error {
 	}
 	traffic := admin.NewTraffic(now(), n.cluster.registry.Totals)
 	server := admin.New(admin.Config{
-		Policy: h.policies, Limits: n.engine, Database: h.db, Ledger: n.usage.ledger, Traffic: traffic,
+		Policy: h.policies, Limits: n.engine, Database: h.db, Usage: n.usage.Usage, Traffic: traffic,
 		Primary: n.cluster.primaryLocator(), Nodes: n.cluster.listNodes, Ready: n.cluster.wantsTraffic,
 		Page: n.page, App: web.Handler(), FirstCheck: firstCheck,
 		Token: staff.adminToken, Accounts: staff.accounts, APITokens: staff.apiTokens, OIDC: staff.oidc,
@@ -71,7 +71,7 @@ func serveAdmin(h *host, n *node, firstCheck string) error {
 		return nil
 	})
 	return startDemo(h, Insides{
-		Policies: h.policies, Engine: n.engine, Recorders: n.recorders, Recorder: n.usage.recorder, Ledger: n.usage.ledger,
+		Policies: h.policies, Engine: n.engine, Recorders: n.recorders, Recorder: n.usage.recorder, Usage: n.usage.Usage,
 		Traffic: traffic, Admin: server, AdminURL: n.adminListener.url, FirstCheck: firstCheck,
 	})
 }

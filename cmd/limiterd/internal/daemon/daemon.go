@@ -134,5 +134,5 @@ func openWaysIn(h *host, n *node) error {
 	if err := startWatchdog(h, checks.Addr(), n.limits.table); err != nil {
 		return err
 	}
-	return n.cluster.lead(n.usage.ledger)
+	return n.cluster.lead(n.usage.committer)
 }

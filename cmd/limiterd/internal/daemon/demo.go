@@ -7,7 +7,7 @@ import (
 	"github.com/limiterd/limiterd/admin"
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/policy"
-	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/record"
 )
 
 // DemoOptions is how the demo reaches into the daemon. It has no flags.
@@ -23,10 +23,10 @@ type Insides struct {
 	Policies  *policy.Store
 	Engine    *engine.Engine
 	Recorders []engine.Recorder
-	Recorder  *usage.Recorder
-	Ledger    *usage.Ledger
-	Traffic   *admin.Traffic
-	Admin     *admin.Server
+	Recorder  *record.Recorder
+	admin.Usage
+	Traffic *admin.Traffic
+	Admin   *admin.Server
 
 	AdminURL, FirstCheck string
 }

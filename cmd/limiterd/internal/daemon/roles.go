@@ -71,7 +71,7 @@ func (c *clusterNode) follow() (err error) {
 	sink := spoolSink{c.spool, c.ready.Load}
 	c.usageSink = sink
 	c.addReportingJob("usage_deliver", func(ctx context.Context, report func(error)) error {
-		c.follower.Upload(ctx, cluster.UploadConfig{Node: c.self.ID, Spool: c.spool, BatchFormat: func([]byte) int { return 1 }}, report)
+		c.follower.Upload(ctx, cluster.UploadConfig{Node: c.self.ID, Spool: c.spool, BatchFormat: usage.BatchFormat}, report)
 		if batches, _ := c.spool.Backlog(now()); batches > 0 {
 			c.log.Warn().Int("batches", batches).Msg("some usage has not reached the primary: it goes at the next start with this data folder")
 		}

@@ -13,13 +13,14 @@ import (
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/telemetry"
-	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/billing"
+	"github.com/limiterd/limiterd/engine/usage/record"
 )
 
 // observer is told of each call to the engine, with the caller's trace headers.
 type observer = func(start time.Time, decisions []engine.Decision, traceparent, tracestate []byte)
 
-func newBreachLog(h *host, recorder *usage.Recorder) *telemetry.BreachLog {
+func newBreachLog(h *host, recorder *record.Recorder) *telemetry.BreachLog {
 	breaches := telemetry.NewBreachLog(h.log, recorder.AddBreach)
 	h.metrics.Counter("limiterd_breaches_total", "Lines of the breach log. Each stands for one denial or more.",
 		func() float64 { return float64(breaches.Counts().Lines) })
@@ -57,9 +58,9 @@ func writeMetrics(w io.Writer, metrics *telemetry.Metrics, n *node) error {
 		if tier, ok := p.Tier(c.Tier); ok {
 			shown.TierRPS = tier.RPS
 		}
-		if n.usage.ledger != nil {
+		if n.usage.Ledger != nil {
 			// A failing disk costs these two series, not the page that reports the failure.
-			finished, _ := n.usage.ledger.Finished(c.ID)
+			finished, _ := n.usage.Ledger.Finished(c.ID)
 			shown.DailyP95, shown.MonthlyP95 = p95RPS(finished.Day), p95RPS(finished.Month)
 		}
 		customers = append(customers, shown)
@@ -67,7 +68,7 @@ func writeMetrics(w io.Writer, metrics *telemetry.Metrics, n *node) error {
 	return metrics.WritePage(w, customers)
 }
 
-func p95RPS(figure *usage.Figure) *float64 {
+func p95RPS(figure *billing.PeriodSummary) *float64 {
 	if figure == nil {
 		return nil
 	}

@@ -2,42 +2,63 @@ package daemon
 
 import (
 	"context"
+	"errors"
+	"sync"
 
+	"github.com/limiterd/limiterd/admin"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/activity"
+	"github.com/limiterd/limiterd/engine/usage/billing"
+	"github.com/limiterd/limiterd/engine/usage/commit"
+	"github.com/limiterd/limiterd/engine/usage/record"
+	"github.com/limiterd/limiterd/engine/usage/tables"
 )
 
-// usageKeeping is where this node's usage goes.
+// usageKeeping is where this node's usage goes. A follower has only the recorder.
 type usageKeeping struct {
-	recorder *usage.Recorder
-	// ledger is nil on a follower.
-	ledger *usage.Ledger
+	recorder  *record.Recorder
+	committer *commit.Committer
+	admin.Usage
 }
 
-// keepUsage stores usage in this node's ledger or, given a sink, sends it there.
+// keepUsage stores usage in this node's database or, given a sink, sends it there.
 func keepUsage(h *host, sink usage.Sink) *usageKeeping {
-	recorder := usage.NewRecorder(h.options.MaxIdentities)
-	h.metrics.Counter("limiterd_hourly_counts_dropped_total", "Hours whose counts were given up, as they could not be stored.",
-		func() float64 { return float64(recorder.DroppedHours()) })
-	h.metrics.Counter("limiterd_hourly_counts_evicted_total", "Hourly counts that were moved to other, to make room.",
-		func() float64 { return float64(recorder.EvictedCounts()) })
-	h.metrics.Counter("limiterd_breaches_dropped_total", "Breaches that were logged, but could not be stored.",
-		func() float64 { return float64(recorder.DroppedBreaches()) })
+	recorder := newRecorder(h)
 	usageHost := usage.Host{Now: now, Log: h.log, Job: h.reportJob}
-
 	if sink != nil {
-		flusher := usage.NewFlusher(recorder, sink, usageHost)
+		flusher := record.NewFlusher(recorder, sink, usageHost)
 		h.addJob(func(ctx context.Context) error {
 			flusher.Run(ctx)
 			return flusher.Flush(now())
 		})
 		return &usageKeeping{recorder: recorder}
 	}
-	ledger := usage.NewLedger(h.db.Usage(), recorder, usageHost)
+
+	db := tables.New(h.db.Usage(), recorder, usageHost)
+	ledger := billing.NewLedger(db, h.policies.Current())
 	h.policies.Watch(func(p *policy.Policy) { ledger.SetPolicy(now(), p) })
+	log := activity.NewLog(db, h.policies.Current, h.options.MaxIdentities)
+	committer := commit.New(db, ledger, log)
+	flusher := record.NewFlusher(recorder, committer, usageHost)
 	h.addJob(func(ctx context.Context) error {
-		ledger.Run(ctx)
-		return ledger.Flush(now())
+		var jobs sync.WaitGroup
+		jobs.Go(func() { flusher.Run(ctx) })
+		jobs.Go(func() { ledger.Run(ctx) })
+		jobs.Go(func() { log.Run(ctx) })
+		jobs.Wait()
+		return errors.Join(flusher.Flush(now()), ledger.StorePolicyChanges())
 	})
-	return &usageKeeping{recorder: recorder, ledger: ledger}
+	return &usageKeeping{recorder, committer, admin.Usage{Ledger: ledger, Activity: log, Flush: flusher.Flush}}
+}
+
+func newRecorder(h *host) *record.Recorder {
+	recorder := record.NewRecorder(h.options.MaxIdentities)
+	h.metrics.Counter("limiterd_hourly_counts_dropped_total", "Hours whose counts were given up, as they could not be stored.",
+		func() float64 { return float64(recorder.DroppedHours()) })
+	h.metrics.Counter("limiterd_hourly_counts_evicted_total", "Hourly counts that were moved to other, to make room.",
+		func() float64 { return float64(recorder.EvictedCounts()) })
+	h.metrics.Counter("limiterd_breaches_dropped_total", "Breaches that were logged, but could not be stored.",
+		func() float64 { return float64(recorder.DroppedBreaches()) })
+	return recorder
 }

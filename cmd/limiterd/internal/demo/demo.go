@@ -97,8 +97,7 @@ func seed(d daemon.Insides, now time.Time) (*traffic, error) {
 	recent, callers := usage.SlotOf(now)-2, cast()
 	past := engine.New(engine.Config{Policy: d.Policies.Current(), Counters: counter.NewTable(maxIdentities, counter.NewSeed()), Recorders: d.Recorders})
 	recordHours(d.Recorder, past, callers, recent.Time())
-	// That also made samples, which the load replaces.
-	if err := d.Ledger.Flush(now); err != nil {
+	if err := d.Flush(now); err != nil {
 		return nil, err
 	}
 	if err := loadSamples(d.Ledger, d.Policies.Current(), now, recent); err != nil {

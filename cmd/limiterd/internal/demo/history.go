@@ -10,6 +10,8 @@ import (
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/billing"
+	"github.com/limiterd/limiterd/engine/usage/record"
 )
 
 const (
@@ -19,7 +21,7 @@ const (
 )
 
 // loadSamples gives every company its samples up to the slot end.
-func loadSamples(ledger *usage.Ledger, p *policy.Policy, now time.Time, end usage.Slot) error {
+func loadSamples(ledger *billing.Ledger, p *policy.Policy, now time.Time, end usage.Slot) error {
 	var ids []string
 	byID := map[string]company{}
 	for _, c := range companies() {
@@ -57,7 +59,7 @@ func (c *company) samples(first, end usage.Slot, ceiling float64) (samples []usa
 }
 
 // recordHours gives every caller its hourly counts up to end. The engine says who each is, and what it may have.
-func recordHours(recorder *usage.Recorder, e *engine.Engine, callers []caller, end time.Time) {
+func recordHours(recorder *record.Recorder, e *engine.Engine, callers []caller, end time.Time) {
 	for _, c := range callers {
 		x := e.Explain(end, c.Request)
 		allowance := math.Inf(1)
@@ -68,7 +70,8 @@ func recordHours(recorder *usage.Recorder, e *engine.Engine, callers []caller, e
 		for hour := end.Truncate(time.Hour).Add(-hourlyHours * time.Hour); hour.Before(end); hour = hour.Add(time.Hour) {
 			share, wanted := min(end.Sub(hour).Hours(), 1), c.at(hour)*m.next(0.5)*3600
 			offered, served := int64(wanted*share), int64(min(wanted, allowance)*share)
-			decision := engine.Decision{Identity: x.Decision.Identity, Site: x.Decision.Site, Source: x.Decision.Source}
+			// An exempt request is in the hourly counts and in no sample. The samples are loaded separately.
+			decision := engine.Decision{Identity: x.Decision.Identity, Site: x.Decision.Site, Source: x.Decision.Source, Exempt: true}
 			allowed, denied := decision, decision
 			allowed.Allowed, allowed.Cost, denied.Cost = true, served, offered-served
 			recorder.Record(hour, []engine.Decision{allowed, denied})

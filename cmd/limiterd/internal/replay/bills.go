@@ -7,6 +7,7 @@ import (
 
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/billing"
 )
 
 // bills holds customers' samples until their month ends.
@@ -35,8 +36,8 @@ func (b *bills) add(traffic []usage.Traffic) {
 // nothing says that those were idle.
 func (b *bills) close(month usage.Month, first, last time.Time) {
 	for id, samples := range b.samples {
-		from, end := usage.SlotsOf(month, b.firstDay[id])
-		figure := usage.Summarize(samples, max(from, usage.SlotOf(first)), min(end, usage.SlotOf(last)+1))
+		from, end := billing.SlotsOf(month, b.firstDay[id])
+		figure := billing.Summarize(samples, max(from, usage.SlotOf(first)), min(end, usage.SlotOf(last)+1))
 		customer, _ := b.policy.Customer(id)
 		b.closed = append(b.closed, Bill{
 			Customer: id, Period: month.String(), Tier: customer.Tier,

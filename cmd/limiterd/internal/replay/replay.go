@@ -12,6 +12,7 @@ import (
 	"github.com/limiterd/limiterd/engine/counter"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/record"
 )
 
 // lateAfter is how far behind the clock a line must be to be worth a warning. A slow request is logged late, but not this late.
@@ -65,7 +66,7 @@ func Run(config Config, logs []Log) (*Report, error) {
 type replay struct {
 	engine   *engine.Engine
 	table    *counter.Table
-	recorder *usage.Recorder
+	recorder *record.Recorder
 	swept    int // entries that the last sweep left
 
 	now      time.Time // the latest time seen
@@ -82,7 +83,7 @@ func newReplay(config Config) *replay {
 	// Nothing is evicted, so that the result is exact and the same each time.
 	const unbounded = math.MaxInt32
 	r := &replay{
-		table: counter.NewTable(unbounded, counter.NewSeed()), recorder: usage.NewRecorder(unbounded),
+		table: counter.NewTable(unbounded, counter.NewSeed()), recorder: record.NewRecorder(unbounded),
 		callers: newCallers(config.Policy.IPv6Prefix()), denials: newDenials(), bills: newBills(config.Policy),
 	}
 	r.engine = engine.New(engine.Config{Policy: config.Policy, Counters: r.table, Recorders: []engine.Recorder{r.recorder}})
