@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"reflect"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -64,6 +65,8 @@ func fieldsSchema(registry huma.Registry, t reflect.Type, create bool) *huma.Sch
 			schema.Properties[name] = orNull(fieldsSchema(registry, nested, create))
 		} else if field.Tag.Get("readOnly") == "true" {
 			delete(schema.Properties, name)
+		} else if strings.HasSuffix(field.Tag.Get("json"), ",omitempty") {
+			schema.Properties[name] = orNull(schema.Properties[name]) // null unsets it
 		}
 	}
 	return schema

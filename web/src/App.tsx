@@ -26,7 +26,7 @@ export function App() {
     return (
       <SignedIn.Provider value={shown}>
         <Shell session={shown} />
-        {!session && <SignInAgain name={shown.name} />}
+        {!session && <SignInAgain session={shown} />}
       </SignedIn.Provider>
     );
   }

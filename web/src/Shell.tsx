@@ -2,13 +2,12 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { api, data } from "./api/client";
 import type { Nodes, Session, Status } from "./api/model";
 import { useQuery } from "./api/query";
-import { emit, useEvent } from "./events";
+import { useEvent } from "./events";
 import { useLocation } from "./location";
+import { AccountMenu } from "./parts/AccountMenu";
 import { Brand } from "./parts/Brand";
 import { screenAt, sections } from "./routes";
-import { applyTheme, savedTheme, themes } from "./theme";
 import { Button } from "./ui/Button";
-import { Confirm } from "./ui/Confirm";
 import { DiscardPrompt } from "./ui/DiscardPrompt";
 import { Icon } from "./ui/Icon";
 import { Badge, Notice } from "./ui/Notice";
@@ -52,8 +51,8 @@ export function Shell({ session }: { session: Session }) {
             <Icon name={menuOpen ? "close" : "menu"} />
           </button>
         </Brand>
-        <Menu entry={entry} clustered={!!nodes?.redis} />
-        <Account session={session} />
+        <Menu entry={entry} clustered={!!nodes?.redis} isAdmin={session.role === "admin"} />
+        <AccountMenu session={session} />
       </header>
       <main ref={main} class="stack" tabIndex={-1}>
         <Banners status={status} nodes={nodes} />
@@ -65,14 +64,14 @@ export function Shell({ session }: { session: Session }) {
   );
 }
 
-function Menu({ entry, clustered }: { entry: string; clustered: boolean }) {
+function Menu({ entry, clustered, isAdmin }: { entry: string; clustered: boolean; isAdmin: boolean }) {
   return (
     <nav aria-label="Main">
       {Object.entries(sections).map(([section, routes]) => (
         <div key={section}>
           <p>{section}</p>
           {routes
-            .filter(({ path }) => clustered || path !== "/nodes")
+            .filter(({ path, adminsOnly }) => (clustered || path !== "/nodes") && (isAdmin || !adminsOnly))
             .map(({ path, title, icon }) => (
               <a key={path} href={path} aria-current={path === entry ? "page" : undefined}>
                 <Icon name={icon} />
@@ -85,41 +84,9 @@ function Menu({ entry, clustered }: { entry: string; clustered: boolean }) {
   );
 }
 
-function Account({ session }: { session: Session }) {
-  const [theme, setTheme] = useState(savedTheme);
-  const [leaving, setLeaving] = useState(false);
-  const next = themes[themes.indexOf(theme) + 1] ?? themes[0];
-  const changeTheme = () => {
-    applyTheme(next);
-    setTheme(next);
-  };
-  const signOut = () => api.DELETE("/session").then(() => emit("session-changed"));
-  return (
-    <div class="account">
-      <div class="who">
-        <strong>{session.name}</strong>
-        <small class="muted">{session.role === "admin" ? "Admin" : "Viewer, read-only"}</small>
-      </div>
-      <Button icon={theme} label={`Theme: ${theme}. Switch to ${next}`} onClick={changeTheme} />
-      <Button icon="signOut" label="Sign out" onClick={() => setLeaving(true)} />
-      {leaving && (
-        <Confirm
-          title="Sign out?"
-          verb="Sign out"
-          done="Signed out"
-          action={signOut}
-          onClose={() => setLeaving(false)}
-        >
-          <p>This browser will ask for your password again.</p>
-        </Confirm>
-      )}
-    </div>
-  );
-}
-
 /** What holds for the whole installation, and changes the meaning of every screen. */
 function Banners({ status, nodes }: { status?: Status; nodes?: Nodes }) {
-  const unwell = nodes?.items.filter((node) => node.health === "degraded" || node.health === "silent") ?? [];
+  const unwell = nodes?.items.filter(({ health }) => health !== "ok" && health !== "behind") ?? [];
   const toNodes = <Button href="/nodes">See the nodes</Button>;
   return (
     <>
@@ -142,7 +109,11 @@ function Banners({ status, nodes }: { status?: Status; nodes?: Nodes }) {
       ) : (
         unwell.length > 0 && (
           <Notice tone="warn" title="Not every node is well" action={toNodes}>
-            {unwell.map((node) => `${node.name} is ${node.health}.`).join(" ")}
+            {unwell
+              .map(({ name, health }) =>
+                health === "wrong_clock" ? `${name} has a wrong clock.` : `${name} is ${health}.`,
+              )
+              .join(" ")}
           </Notice>
         )
       )}

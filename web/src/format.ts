@@ -21,6 +21,17 @@ export function plural(n: number, one: string, many = `${one}s`): string {
   return `${count(n)} ${n === 1 ? one : many}`;
 }
 
+/** The first few entries of a list, and how many more there are. */
+export function abridged(entries: string[], most = 3): string {
+  const more = entries.length > most ? ` and ${count(entries.length - most)} more` : "";
+  return entries.slice(0, most).join(", ") + more;
+}
+
+/** A price keeps the digits that it was given: it is a decimal, and must not pass through a float. */
+export function money(price: string, currency: string): string {
+  return `${price.replace(/^\d+/, (digits) => count(Number(digits)))} ${currency}`;
+}
+
 type Instant = string | number;
 
 export const iso = (time: Instant): string => new Date(time).toISOString().replace(/\.\d+Z$/, "Z");

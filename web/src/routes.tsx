@@ -1,21 +1,23 @@
 import type { ComponentChildren } from "preact";
-import { Admins } from "./screens/system/Admins";
-import { Audit } from "./screens/system/Audit";
-import { Bindings } from "./screens/policy/Bindings";
-import { Breaches } from "./screens/traffic/Breaches";
-import { CustomerPage } from "./screens/billing/CustomerPage";
+import { CustomerPage, customerTabs } from "./screens/billing/CustomerPage";
 import { Customers } from "./screens/billing/Customers";
-import { Data } from "./screens/Data";
-import { Explain } from "./screens/traffic/Explain";
-import { Identities } from "./screens/traffic/Identities";
-import { IdentityPage } from "./screens/traffic/IdentityPage";
-import { NodeList } from "./screens/system/Nodes";
-import { Overview } from "./screens/traffic/Overview";
 import { Report } from "./screens/billing/Report";
+import { Tiers } from "./screens/billing/Tiers";
+import { Data } from "./screens/Data";
+import { Bindings } from "./screens/policy/Bindings";
 import { Rules } from "./screens/policy/Rules";
 import { SettingsPage } from "./screens/policy/Settings";
-import { Tiers } from "./screens/billing/Tiers";
 import { Tokens } from "./screens/policy/Tokens";
+import { Admins } from "./screens/system/Admins";
+import { ApiTokens } from "./screens/system/ApiTokens";
+import { Audit } from "./screens/system/Audit";
+import { NodeList } from "./screens/system/Nodes";
+import { Breaches } from "./screens/traffic/Breaches";
+import { Explain } from "./screens/traffic/Explain";
+import { Identities } from "./screens/traffic/Identities";
+import { AddressPage, IdentityPage } from "./screens/traffic/IdentityPage";
+import { Networks } from "./screens/traffic/Networks";
+import { Overview } from "./screens/traffic/Overview";
 import type { IconName } from "./ui/Icon";
 import { Empty } from "./ui/Loaded";
 import { Card, Page } from "./ui/Page";
@@ -24,6 +26,8 @@ interface Route {
   path: string;
   title: string;
   icon: IconName;
+  /** Left out of a viewer's menu. */
+  adminsOnly?: boolean;
   Screen: () => ComponentChildren;
 }
 
@@ -32,6 +36,7 @@ export const sections: Record<string, Route[]> = {
   Traffic: [
     { path: "/", title: "Overview", icon: "overview", Screen: Overview },
     { path: "/identities", title: "Identities", icon: "identities", Screen: Identities },
+    { path: "/networks", title: "Networks", icon: "networks", Screen: Networks },
     { path: "/breaches", title: "Breaches", icon: "breaches", Screen: Breaches },
     { path: "/explain", title: "Why was this denied?", icon: "explain", Screen: Explain },
   ],
@@ -49,6 +54,7 @@ export const sections: Record<string, Route[]> = {
   System: [
     { path: "/nodes", title: "Nodes", icon: "nodes", Screen: NodeList },
     { path: "/admins", title: "Admins", icon: "admins", Screen: Admins },
+    { path: "/api-tokens", title: "API tokens", icon: "terminal", adminsOnly: true, Screen: ApiTokens },
     { path: "/audit", title: "Audit log", icon: "audit", Screen: Audit },
     { path: "/data", title: "Import and backup", icon: "data", Screen: Data },
   ],
@@ -62,13 +68,18 @@ export function screenAt({ pathname, searchParams }: URL): { entry: string; scre
     .find((one) => one.path === path);
   if (route) return { entry: route.path, screen: <route.Screen /> };
 
-  const [, id, tab = ""] = /^\/customers\/([^/]+)(\/bindings|\/tokens)?$/.exec(path) ?? [];
-  if (id) return { entry: "/customers", screen: <CustomerPage key={id} id={id} tab={tab} /> };
+  const [, id, tabPath] = /^\/customers\/([^/]+)(.*)$/.exec(path) ?? [];
+  const tab = customerTabs.find((one) => one.path === tabPath);
+  if (id && tab) return { entry: "/customers", screen: <CustomerPage key={id} id={id} tab={tab} /> };
 
   // An identity may hold a slash, so it is a parameter.
   const identity = searchParams.get("id");
   if (path === "/identity" && identity) {
     return { entry: "/identities", screen: <IdentityPage key={identity} identity={identity} /> };
+  }
+  const address = searchParams.get("address");
+  if (path === "/identity" && address) {
+    return { entry: "/identities", screen: <AddressPage key={address} address={address} /> };
   }
   return { entry: "", screen: <NotFound /> };
 }

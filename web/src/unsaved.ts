@@ -11,6 +11,10 @@ export function hasUnsavedEdits(): boolean {
   return forms.size > 0;
 }
 
+export function forgetUnsavedEdits(): void {
+  forms.clear();
+}
+
 /** Whether going from one URL to another closes such a form. The query holds a dialog open, and the path a screen. */
 export function dropsEdits(from: URL, to: URL): boolean {
   return [...forms].some(

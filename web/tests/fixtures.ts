@@ -17,12 +17,16 @@ export const test = base.extend<Fixtures>({
   page: async ({ page }, use) => {
     const faults: string[] = [];
     page.on("pageerror", (error) => faults.push(error.message));
-    page.on("dialog", (dialog) => faults.push(`a script opened a dialog: ${dialog.message()}`));
+    page.on("dialog", (dialog) => {
+      // A test that opens another URL means to leave its unsaved form.
+      if (dialog.type() !== "beforeunload") faults.push(`a script opened a dialog: ${dialog.message()}`);
+      void dialog.accept();
+    });
     page.on("console", (message) => {
       if (message.text().includes("Content Security Policy")) faults.push(message.text());
     });
     page.on("request", (request) => {
-      if (!request.url().startsWith("http://127.0.0.1:")) faults.push(`a request to ${request.url()}`);
+      if (new URL(request.url()).hostname !== "127.0.0.1") faults.push(`a request to ${request.url()}`);
     });
     await use(page);
     expect(faults).toEqual([]);
@@ -34,13 +38,17 @@ export const test = base.extend<Fixtures>({
     await daemon.stop();
   },
   app: async ({ page, daemon }, use) => {
-    await setUp(page, daemon);
+    const token = new URL(await daemon.setupLink()).hash.slice(1);
+    await page.request.post(`${daemon.url}/api/v1/setup`, { data: { token, name: "ada", password } });
+    await page.goto(daemon.url);
+    await expect(heading(page)).toHaveText("Overview");
     await use(page);
   },
 });
 
-export async function setUp(page: Page, daemon: Daemon): Promise<void> {
-  await page.goto(await daemon.setupLink());
+export async function setUp(page: Page, daemon: Daemon, origin = daemon.url): Promise<void> {
+  const { pathname, hash } = new URL(await daemon.setupLink());
+  await page.goto(origin + pathname + hash);
   await fill(page, { Name: "ada", Password: password, "Repeat the password": password });
   await press(page, "Create and sign in");
   await expect(heading(page)).toHaveText("Overview");

@@ -54,8 +54,8 @@ test("a customer is made, bound, given a token, enforced and deleted", async ({ 
   expect(await daemon.check({ ip: "192.0.2.9" })).toMatchObject({ limit_name: "tier", limit: 2 });
 
   await visit(app, "/tiers?delete-tier=gold");
-  await press(dialog, "Delete");
-  await expect(dialog.getByRole("alert")).toContainText("Acme Corp");
+  await press(dialog, "1 customer");
+  await expect(row(app, "Acme Corp")).toBeVisible();
 
   await visit(app, "/customers");
   await press(app, "Delete Acme Corp");
@@ -171,7 +171,8 @@ test("markup in a name stays text on every screen", async ({ app, daemon }) => {
 });
 
 test("what has expired is marked, on a phone too", async ({ app, daemon }) => {
-  const expires = "2020-02-20T00:00:00Z";
+  const expires = "2099-02-20T00:00:00Z";
+  await app.clock.setSystemTime("2099-02-21T00:00:00Z");
   await daemon.api("POST", "/rules", { exempt: true, expires });
   await daemon.api("POST", "/tokens", { publisher: "12345", expires });
   await app.setViewportSize({ width: 390, height: 800 });

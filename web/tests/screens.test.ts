@@ -16,6 +16,8 @@ import {
 const lists = {
   "/": "Send the first check",
   "/identities": "Nobody called in this hour",
+  "/networks": "No anonymous traffic in this period",
+  "/api-tokens": "No API tokens yet",
   "/breaches": "No breaches",
   "/explain": "Describe a request",
   "/customers": "No customers yet",
@@ -31,14 +33,17 @@ const lists = {
 const views = [
   ...Object.keys(lists),
   "/identity?id=ip:192.0.2.66",
+  "/identity?address=192.0.2.17",
   "/explain?ip=192.0.2.17&path=/api/search",
   "/customers/quillfeather-ai",
   "/customers/tidewater-ci/bindings?import=bindings",
   "/customers/tidewater-ci/tokens?switch=ENFORCEMENT",
   "/tiers?delete-tier=growth",
+  "/tiers?edit-tier=growth",
   "/rules?edit-rule=login",
   "/settings",
   "/admins",
+  "/api-tokens?new=API+token",
   "/audit",
   "/data",
 ];

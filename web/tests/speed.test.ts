@@ -10,6 +10,8 @@ const views = [
   "/",
   "/identities",
   "/identity?id=ip:100.0.0.7",
+  "/identity?address=100.0.0.7",
+  "/networks",
   "/breaches",
   "/explain?ip=10.0.0.1",
   "/customers",
@@ -26,7 +28,9 @@ const views = [
   "/rules",
   "/settings",
   "/admins",
+  "/api-tokens",
   "/audit",
+  "/audit?q=firm-9999",
   "/data",
 ];
 

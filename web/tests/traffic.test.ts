@@ -61,7 +61,7 @@ test("a caller is explained without a charge, reset, blocked and let in again", 
   await expect(app.getByText(/It expires in (1 h|59 min)/)).toBeVisible();
   expect(await daemon.check({ ...caller, session: "new" })).toMatchObject({ allowed: false });
   await press(app, "Lift the block");
-  await submit(app, "Delete");
+  await submit(app, "Lift");
   expect(await daemon.check(caller)).toMatchObject({ allowed: true });
 });
 
@@ -100,7 +100,7 @@ test("a customer's page and the report say what it should pay, and which tier it
 
   await visit(app, "/customers/spiky?switch=ENFORCEMENT");
   const dialog = app.getByRole("dialog");
-  await expect(dialog).toContainText("Above this tier in 7 of the last 30 days' 8,640");
+  await expect(dialog).toContainText("Above this tier in 7 of 10 measured slots");
   await field(dialog, "Tier").selectOption("medium");
   await expect(dialog).toContainText("Above this tier in 0 of");
 });

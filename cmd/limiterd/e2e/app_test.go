@@ -21,6 +21,8 @@ func TestAdminApp(t *testing.T) {
 		case "speed", "sso": // make bench runs the one, and TestSingleSignOnInABrowser the other
 		case "nodes":
 			t.Run(file, func(t *testing.T) { inBrowser(t, file, "REDIS_SERVER="+rig.Need(t, "redis-server")) })
+		case "tls":
+			t.Run(file, func(t *testing.T) { inBrowser(t, file, "NGINX="+rig.Need(t, "nginx"), "TLS_PAIR="+selfSignedPair(t)) })
 		default:
 			t.Run(file, func(t *testing.T) { inBrowser(t, file) })
 		}

@@ -35,8 +35,9 @@ func TestCLIFindsTheDaemonOnItsMachine(t *testing.T) {
 	rig.Command{Args: []string{"status", "--data", given.Data}, Env: []string{"LIMITERD_ADMIN_TOKEN=" + rig.AdminToken}}.Run(t).Want(0)
 }
 
-func TestCLITrustsTheLocalDaemonsCertificateAlone(t *testing.T) {
-	t.Parallel()
+// selfSignedPair returns the path of a file that holds a certificate for 127.0.0.1, and its key.
+func selfSignedPair(t *testing.T) string {
+	t.Helper()
 	lender := httptest.NewTLSServer(nil) // for its certificate, which no authority signed
 	defer lender.Close()
 	pair := lender.TLS.Certificates[0]
@@ -50,6 +51,12 @@ func TestCLITrustsTheLocalDaemonsCertificateAlone(t *testing.T) {
 	if err := os.WriteFile(file, content, 0o600); err != nil {
 		t.Fatal(err)
 	}
+	return file
+}
+
+func TestCLITrustsTheLocalDaemonsCertificateAlone(t *testing.T) {
+	t.Parallel()
+	file := selfSignedPair(t)
 	d := rig.Start(t, rig.Config{Args: []string{"--tls-cert", file, "--tls-key", file}, Env: []string{"LIMITERD_ADMIN_TOKEN="}})
 	rig.Run(t, "status", "--data", d.Data).Want(0, "version")
 	d.CLI("status", "--admin-url", "https://"+d.AdminListen).Want(3, "certificate")

@@ -42,6 +42,11 @@ export function apiUrl(path: string, params: Record<string, string> = {}): strin
   return href(baseUrl + path, params);
 }
 
+/** The URL of a table as CSV. Without its byte order mark, Excel would misread a name such as Möwe. */
+export function csvUrl(path: string, params: Record<string, string | undefined>): string {
+  return href(baseUrl + path, { ...params, format: "csv", bom: "true" });
+}
+
 /** Sends a file's bytes as they are, so that the server can tell their encoding. */
 export function upload(file: Blob) {
   return { body: "", bodySerializer: () => file, headers: { "Content-Type": "application/octet-stream" } };

@@ -11,6 +11,11 @@ export interface Query<T> {
   reload: () => void;
 }
 
+interface WritableQuery<T> extends Query<T> {
+  /** Takes what a write has answered, without asking again. */
+  replace: (data: T) => void;
+}
+
 interface Options {
   /** Asks again this many milliseconds after each answer, while the tab is in view. */
   every?: number;
@@ -21,7 +26,11 @@ interface Options {
 }
 
 /** Loads data when `inputs` change, and again after any write. */
-export function useQuery<T>(load: () => Promise<T>, inputs: unknown[], options: Options = {}): Query<T> {
+export function useQuery<T>(
+  load: () => Promise<T>,
+  inputs: unknown[],
+  options: Options = {},
+): WritableQuery<T> {
   const { every, pinned, keepPrevious } = options;
   // eslint-disable-next-line react-hooks/exhaustive-deps -- checked where useQuery is called
   const ask = useCallback(load, inputs);
@@ -60,7 +69,8 @@ export function useQuery<T>(load: () => Promise<T>, inputs: unknown[], options: 
     };
   }, [ask, round, every, reload]);
 
+  const replace = (data: T) => setAnswer({ to: ask, data });
   const stale = answer.to !== ask;
-  if (stale) return { data: keepPrevious ? answer.data : undefined, stale, reload };
-  return { data: answer.data, error: answer.error, stale, reload };
+  if (stale) return { data: keepPrevious ? answer.data : undefined, stale, reload, replace };
+  return { data: answer.data, error: answer.error, stale, reload, replace };
 }

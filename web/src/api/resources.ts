@@ -15,6 +15,8 @@ export interface Version<T> {
 /** One kind of policy object: T as it is shown, Body as it is written, and Made as a create answers. */
 export interface Resource<T, Body, Made = T> {
   noun: string;
+  /** The policy file may set some of an object's fields, and leave the others to the app. */
+  partlyManaged?: boolean;
   read: (path: At["path"]) => Call<T>;
   create: (body: Body, force?: boolean) => Promise<Made>;
   update: (at: At, body: Body, force?: boolean) => Promise<unknown>;
@@ -43,6 +45,7 @@ export const tiers: Resource<Tier, Schemas["NewTier"]> = {
 
 export const customers: Resource<Customer, Schemas["NewCustomer"]> = {
   noun: "customer",
+  partlyManaged: true,
   read: (path) => api.GET("/customers/{id}", { params: { path } }),
   create: (body) => data(api.POST("/customers", { body })),
   update: (params, body) => api.PATCH("/customers/{id}", { params, body }),

@@ -37,6 +37,58 @@ export interface paths {
         patch: operations["update-admin"];
         trace?: never;
     };
+    "/admins/{name}/sign-in-link": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a link that signs an admin in once, with no password */
+        post: operations["create-sign-in-link"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api-tokens": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the API tokens, by name */
+        get: operations["list-api-tokens"];
+        put?: never;
+        /** Make an API token */
+        post: operations["create-api-token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api-tokens/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke an API token */
+        delete: operations["delete-api-token"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/audit": {
         parameters: {
             query?: never;
@@ -46,6 +98,23 @@ export interface paths {
         };
         /** List the admin changes */
         get: operations["list-audit"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/audit/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read one admin change */
+        get: operations["get-audit-entry"];
         put?: never;
         post?: never;
         delete?: never;
@@ -128,6 +197,25 @@ export interface paths {
         patch: operations["update-binding"];
         trace?: never;
     };
+    "/blocks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say whether a caller is blocked now */
+        get: operations["get-block"];
+        put?: never;
+        /** Block a caller, with a rule before all others */
+        post: operations["create-block"];
+        /** Take one caller out of the rules that block it */
+        delete: operations["delete-block"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/breaches": {
         parameters: {
             query?: never;
@@ -145,6 +233,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/callers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the callers at an address, with their denials */
+        get: operations["list-callers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/counters": {
         parameters: {
             query?: never;
@@ -152,11 +257,11 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Show an identity's live limits, charging nothing */
+        /** Show live limits, charging nothing */
         get: operations["list-counters"];
         put?: never;
         post?: never;
-        /** Reset an identity's limits */
+        /** Reset live limits, or say why that would not let the caller in */
         delete: operations["reset-counters"];
         options?: never;
         head?: never;
@@ -198,6 +303,23 @@ export interface paths {
         head?: never;
         /** Change the given fields of a customer */
         patch: operations["update-customer"];
+        trace?: never;
+    };
+    "/customers/{id}/breakdown": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a customer's requests by day and origin */
+        get: operations["list-breakdown"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/customers/{id}/forecast": {
@@ -251,6 +373,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/customers/{id}/p95/revisions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the revisions of a customer's final figures */
+        get: operations["list-revisions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/customers/{id}/usage": {
         parameters: {
             query?: never;
@@ -294,6 +433,40 @@ export interface paths {
         };
         /** List an hour's busiest identities, or one identity's hours */
         get: operations["list-identities"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/imports/columns": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** List the columns of an address list, and change nothing */
+        post: operations["list-columns"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/networks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Rank anonymous traffic by /24 and /48 */
+        get: operations["list-networks"];
         put?: never;
         post?: never;
         delete?: never;
@@ -460,6 +633,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/session/password": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Change your own password */
+        put: operations["change-password"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/settings": {
         parameters: {
             query?: never;
@@ -540,6 +730,57 @@ export interface paths {
         put?: never;
         /** Make a new setup link, while there is no admin */
         post: operations["create-setup-link"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sign-in/methods": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show how people can sign in */
+        get: operations["get-sign-in-methods"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sso/callback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Take a browser back from the OpenID provider */
+        get: operations["finish-sso"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sso/start": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Send a browser to the OpenID provider */
+        get: operations["start-sso"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -658,6 +899,23 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        APIToken: {
+            /** Format: date-time */
+            created: string;
+            /**
+             * Format: date-time
+             * @description null for never
+             */
+            expires: string | null;
+            id: string;
+            /**
+             * Format: date-time
+             * @description null if it has not been used
+             */
+            last_used: string | null;
+            name: string;
+            scopes: ("read" | "customers" | "policy" | "usage")[];
+        };
         AboveTier: {
             customer: string;
             name: string;
@@ -705,6 +963,18 @@ export interface components {
             /** Format: date-time */
             time: string;
         };
+        AutoEnforce: {
+            /**
+             * Format: int64
+             * @description Days in a row that the customer must be above its tier
+             */
+            days_above: number;
+            /**
+             * Format: int64
+             * @description Days from then until enforcement starts
+             */
+            grace_days: number;
+        };
         Binding: {
             /** @description A prefix or a bare address; host bits are masked */
             cidr: string;
@@ -712,6 +982,8 @@ export interface components {
             customer: string;
             /** @description Generated unless given */
             id: string;
+            /** @description The policy file (serve --policy) names it, so it cannot be changed or deleted here */
+            readonly managed?: boolean;
             note: string;
         };
         BindingPatch: {
@@ -727,6 +999,8 @@ export interface components {
             /** Format: int64 */
             added: number;
             added_bindings: components["schemas"]["ImportedBinding"][];
+            /** @description How each column was read; none for JSON */
+            columns: components["schemas"]["Column"][];
             /** Format: int64 */
             customers_created: number;
             dry_run: boolean;
@@ -735,6 +1009,13 @@ export interface components {
              * @description Prefixes that the file repeats
              */
             duplicates: number;
+            /**
+             * Format: int64
+             * @description How many different addresses the file's ranges hold
+             */
+            ipv4_addresses: number;
+            /** Format: double */
+            ipv6_addresses: number;
             /**
              * Format: int64
              * @description Added prefixes that lie inside another customer's
@@ -752,6 +1033,31 @@ export interface components {
              * @description Prefixes that their customer has already
              */
             unchanged: number;
+            /** Format: int64 */
+            warning_count: number;
+            /** @description What to check before importing; the first 100 */
+            warnings: string[];
+        };
+        Block: {
+            /**
+             * Format: date-time
+             * @description null for never
+             */
+            expires: string | null;
+            /** @description DELETE /blocks can lift it: it names this caller, and is not from the policy file */
+            removable: boolean;
+            /**
+             * Format: int64
+             * @description Seconds until it expires, by the server's clock; 0 for never
+             */
+            retry_after: number;
+            rule: string;
+        };
+        BlockState: {
+            /** @description What a check by that caller would meet now; null for none */
+            block: components["schemas"]["Block"] | null;
+            /** @description The caller that is counted: an address may stand for its subnet, or for a customer */
+            identity: string;
         };
         Breach: {
             /**
@@ -759,14 +1065,47 @@ export interface components {
              * @description How many denials it stands for
              */
             count: number;
+            id: string;
             identity: string;
             limit_name: string;
             /** @description The requests were served, and would have been denied */
             shadow: boolean;
+            /** @description The identity is an IPv6 /48, which counts all the callers inside it */
+            site: boolean;
             /** @enum {string} */
-            source: "ACCESS_TOKEN" | "CIDR" | "SESSION" | "IP";
+            source: "ACCESS_TOKEN" | "CIDR" | "SESSION" | "IP" | "DESCRIPTOR";
             /** Format: date-time */
             timestamp: string;
+        };
+        CallersAtAddress: {
+            address: string;
+            /** @description Whom a request from it counts as now, if it has no token and no session */
+            identity: string;
+            /** @description The first 100, most denied first */
+            items: components["schemas"]["SeenCaller"][];
+            /** Format: int64 */
+            total: number;
+        };
+        Column: {
+            /** @description Its first value */
+            example: string;
+            heading: string;
+            /** @description What it was taken to hold; - if it was not read */
+            read_as: string;
+        };
+        ColumnList: {
+            /** @description read_as is empty for a column that is in doubt */
+            columns: components["schemas"]["Column"][];
+        };
+        CountedPageAPIToken: {
+            items: components["schemas"]["APIToken"][];
+            /** @description The cursor of the next page; absent on the last */
+            next?: string;
+            /**
+             * Format: int64
+             * @description Items on all pages
+             */
+            total: number;
         };
         CountedPageAccount: {
             items: components["schemas"]["Account"][];
@@ -808,16 +1147,6 @@ export interface components {
              */
             total: number;
         };
-        CountedPageStanding: {
-            items: components["schemas"]["Standing"][];
-            /** @description The cursor of the next page; absent on the last */
-            next?: string;
-            /**
-             * Format: int64
-             * @description Items on all pages
-             */
-            total: number;
-        };
         CountedPageTier: {
             items: components["schemas"]["Tier"][];
             /** @description The cursor of the next page; absent on the last */
@@ -828,10 +1157,26 @@ export interface components {
              */
             total: number;
         };
-        CountedPageToken: {
-            items: components["schemas"]["Token"][];
+        CountedPageTokenView: {
+            items: components["schemas"]["TokenView"][];
             /** @description The cursor of the next page; absent on the last */
             next?: string;
+            /**
+             * Format: int64
+             * @description Items on all pages
+             */
+            total: number;
+        };
+        CounterPage: {
+            /** @description The caller that is counted: an IPv6 address stands for its subnet. Empty if none was asked about */
+            identity: string;
+            items: components["schemas"]["LimitStatus"][];
+            /** @description The cursor of the next page; absent on the last */
+            next?: string;
+            /** @description The identity is a whole IPv6 site, which has only ceilings */
+            site: boolean;
+            /** @description The tier whose limits these are; empty for none */
+            tier: string;
             /**
              * Format: int64
              * @description Items on all pages
@@ -851,15 +1196,37 @@ export interface components {
             tokens: number;
         };
         CreatedCustomer: {
+            contact: string;
             id: string;
             name: string;
+            tier: string;
         };
         Customer: {
             contact: string;
+            /**
+             * Format: date-time
+             * @description When it was deleted; absent for a customer that exists
+             */
+            readonly deleted?: string;
+            /** @description Addresses that get mail about the events in the setting mail_events */
+            emails: string[] | null;
+            /**
+             * Format: date-time
+             * @description When it switches to ENFORCEMENT, which needs a tier; null for never
+             */
+            enforce_at: string | null;
+            /** @description The setting auto_enforce chose enforce_at, and may call it off */
+            readonly enforce_at_automatic: boolean;
             /** @description A slug, made from the name unless given; it never changes and is never reused */
             id: string;
+            /** @description It has been deleted, and only its history is left */
+            is_deleted?: boolean;
             /** @description The last finished month, or null */
             last_monthly_p95: components["schemas"]["Figure"] | null;
+            /** @description The policy file (serve --policy) names it, so it cannot be deleted here */
+            readonly managed?: boolean;
+            /** @description The fields that the policy file (serve --policy) sets, which cannot be changed here */
+            readonly managed_fields?: string[] | null;
             name: string;
             notes: string;
             /**
@@ -874,10 +1241,19 @@ export interface components {
             state: "EVALUATION" | "ENFORCEMENT";
             /** @description A tier's id; empty for none */
             tier: string;
+            /** @description How its traffic compares with the tiers; null with no traffic */
+            tier_fit: components["schemas"]["TierFit"] | null;
             valve_tripped: boolean;
         };
         CustomerPatch: {
             contact?: string;
+            /** @description Addresses that get mail about the events in the setting mail_events */
+            emails?: string[] | null;
+            /**
+             * Format: date-time
+             * @description When it switches to ENFORCEMENT, which needs a tier; null for never
+             */
+            enforce_at?: string | null;
             /** @description A slug, made from the name unless given; it never changes and is never reused */
             id?: string;
             name?: string;
@@ -896,18 +1272,37 @@ export interface components {
             tier?: string;
         };
         ExplainedLimit: {
+            /** @description False if it is counted but denies nothing: a shadow, or a quota of a customer in EVALUATION */
+            enforced: boolean;
             /** @description It has room for the request */
             fits: boolean;
+            /** @enum {string} */
+            kind: "window" | "bucket" | "quota" | "concurrency";
             /** Format: int64 */
             limit: number;
             limit_name: string;
+            /**
+             * @description A quota's
+             * @enum {string}
+             */
+            period?: "day" | "week" | "month";
             /** Format: int64 */
             remaining: number;
-            /** Format: int64 */
+            /**
+             * Format: int64
+             * @description Seconds until remaining next rises; for a quota, until its period ends
+             */
             reset: number;
             shadow: boolean;
-            /** @description The caller shares it with the rest of its site */
+            /** @description A ceiling that the caller shares with the rest of its site */
             site: boolean;
+            /** @enum {string} */
+            unit: "cost" | "requests";
+            /**
+             * Format: int64
+             * @description Debt, or a quota that is not enforced, can take it past the limit
+             */
+            used: number;
         };
         ExplainedStep: {
             detail: string;
@@ -917,6 +1312,8 @@ export interface components {
         };
         Explanation: {
             allowed: boolean;
+            /** @description The rule that admits nothing, and lasts longest; null for none */
+            block: components["schemas"]["Block"] | null;
             /** Format: int64 */
             cost: number;
             exempt: boolean;
@@ -927,19 +1324,25 @@ export interface components {
             /** @description As a check would answer */
             limit_name: string;
             limits: components["schemas"]["ExplainedLimit"][];
+            /** @description Sentences about limits that do not work as their numbers suggest */
+            notes: string[];
             /**
              * Format: int64
              * @description 0 if it is allowed
              */
             retry_after: number;
-            /** @description The shadow rules that match, then the rule that applies */
+            /** @description The rules that apply, in order */
             rules: string[];
             /** @description The shadow limit that would deny it */
             shadow_limit: string;
             /** @description The identity chain, up to the source that matched */
             steps: components["schemas"]["ExplainedStep"][];
+            /** @description The caller's; empty for none */
+            tier: string;
             /** @description The forwarding header was ignored */
             untrusted_forward: boolean;
+            /** @description Limits that the caller has used up, and that this request does not meet */
+            used_up: string[];
         };
         FieldChange: {
             after: unknown;
@@ -951,6 +1354,13 @@ export interface components {
             message: string;
         };
         Figure: {
+            /** @description p95_offered_rps is above tier_rps */
+            above_tier: boolean;
+            /** @description The id of the lowest tier that covered p95_offered_rps; empty for none */
+            covering_tier: string;
+            covering_tier_name: string;
+            /** @description Of the price; empty with none */
+            currency: string;
             /** Format: int64 */
             denied: number;
             final: boolean;
@@ -969,8 +1379,12 @@ export interface components {
              * @description p95_requests / 300: the rate to bill
              */
             p95_rps: number;
+            /** @description The customer's first sample or its deletion cuts the period short */
+            partial: boolean;
             /** @description A UTC day (2026-02-20) or month (2026-02) */
             period: string;
+            /** @description The tier's price at the month's end, never prorated; null for none, and for a day */
+            price: string | null;
             /** Format: int64 */
             requests: number;
             /**
@@ -995,12 +1409,98 @@ export interface components {
             state: "EVALUATION" | "ENFORCEMENT";
             /** @description At the period's end; empty for none */
             tier: string;
+            /** @description At the period's end */
+            tier_name: string;
+            /**
+             * Format: double
+             * @description At the period's end; null for no tier, or one with no rate
+             */
+            tier_rps: number | null;
+        };
+        FigureRevision: {
+            /** @description p95_offered_rps is above tier_rps */
+            above_tier: boolean;
+            /**
+             * @description Empty for one that release 0.1.0 made
+             * @enum {string}
+             */
+            cause: "period_end" | "late_usage" | "settle" | "import" | "ingest" | "undo" | "";
+            /** @description The id of the lowest tier that covered p95_offered_rps; empty for none */
+            covering_tier: string;
+            covering_tier_name: string;
+            /** @description Of the price; empty with none */
+            currency: string;
+            /** Format: int64 */
+            denied: number;
+            final: boolean;
+            /**
+             * Format: double
+             * @description The same with denied requests counted: the rate that the customer needs
+             */
+            p95_offered_rps: number;
+            /**
+             * Format: int64
+             * @description The nearest-rank p95 of what was served in a slot
+             */
+            p95_requests: number;
+            /**
+             * Format: double
+             * @description p95_requests / 300: the rate to bill
+             */
+            p95_rps: number;
+            /** @description The customer's first sample or its deletion cuts the period short */
+            partial: boolean;
+            /** @description A UTC day (2026-02-20) or month (2026-02) */
+            period: string;
+            /** @description The tier's price at the month's end, never prorated; null for none, and for a day */
+            price: string | null;
+            /** @description As the import, ingest or undo gave it */
+            reason: string;
+            /** Format: int64 */
+            requests: number;
+            /**
+             * Format: int64
+             * @description 0 until it is final, then 1, and 1 more for each change
+             */
+            revision: number;
+            /**
+             * Format: int64
+             * @description How many slots were ranked, idle ones included
+             */
+            slots: number;
+            /**
+             * Format: int64
+             * @description In how many of them limiterd did not run at all
+             */
+            slots_down: number;
+            /**
+             * @description At the period's end
+             * @enum {string}
+             */
+            state: "EVALUATION" | "ENFORCEMENT";
+            /** @description At the period's end; empty for none */
+            tier: string;
+            /** @description At the period's end */
+            tier_name: string;
+            /**
+             * Format: double
+             * @description At the period's end; null for no tier, or one with no rate
+             */
+            tier_rps: number | null;
+            /**
+             * Format: date-time
+             * @description When it was made; null for one that release 0.1.0 made
+             */
+            time: string | null;
         };
         Forecast: {
             /** Format: int64 */
-            burst: number;
-            /** Format: double */
-            rps: number;
+            burst: number | null;
+            /**
+             * Format: double
+             * @description null for a tier with no rate, which no slot is above
+             */
+            rps: number | null;
             /**
              * Format: int64
              * @description The 5-minute slots of 30 days, up to and with the running one
@@ -1018,7 +1518,7 @@ export interface components {
             slots_over: number;
             /**
              * Format: int64
-             * @description Those whose busiest second was above burst; imported slots have none
+             * @description Those whose busiest second was above burst, of those whose peak is known
              */
             slots_over_burst: number;
             /**
@@ -1026,6 +1526,11 @@ export interface components {
              * @description Those whose average offered rate was above rps
              */
             slots_over_rate: number;
+            /**
+             * Format: int64
+             * @description Those with traffic whose busiest second is unknown, as they were imported or ingested
+             */
+            slots_without_peak: number;
             tier: string;
         };
         HourlyCount: {
@@ -1033,13 +1538,15 @@ export interface components {
             denied: number;
             /** Format: date-time */
             hour: string;
-            /** @description Or other: the addresses and sessions that have no count of their own */
+            /** @description Or other: the callers that have no count of their own */
             identity: string;
             /**
              * Format: int64
              * @description All that was offered, in units of cost
              */
             requests: number;
+            /** @description It is an IPv6 /48, which counts all the callers inside it */
+            site: boolean;
             /**
              * @description Of its latest request
              * @enum {string}
@@ -1053,7 +1560,31 @@ export interface components {
             line: number;
             note: string;
         };
+        IssuedAPIToken: {
+            /** Format: date-time */
+            created: string;
+            /**
+             * Format: date-time
+             * @description null for never
+             */
+            expires: string | null;
+            id: string;
+            /**
+             * Format: date-time
+             * @description null if it has not been used
+             */
+            last_used: string | null;
+            name: string;
+            scopes: ("read" | "customers" | "policy" | "usage")[];
+            /** @description The secret, shown this once */
+            token: string;
+        };
         IssuedToken: {
+            /**
+             * Format: date-time
+             * @description null for a token that release 0.1.0 made
+             */
+            readonly created: string | null;
             /** @description The id of the customer who holds it; give this or publisher */
             customer: string;
             /**
@@ -1063,13 +1594,90 @@ export interface components {
             expires: string | null;
             /** @description Generated unless given */
             id: string;
+            /**
+             * Format: date-time
+             * @description When it last identified a request; null if it never has, and on a follower
+             */
+            last_used: string | null;
             note: string;
             /** @description The publisher who holds it; give this or customer */
             publisher: string;
             /** @description SHA-256, in hex, of a secret that the app issued itself; never shown */
             sha256?: string;
+            /** @description The id of the tier that a publisher is on with this token; empty for the publisher defaults */
+            tier: string;
             /** @description The secret, shown this once; absent when sha256 was given */
             token?: string;
+        };
+        Limit: {
+            /**
+             * Format: int64
+             * @description Size of a bucket; when unset, five times rps, rounded up
+             */
+            burst?: number;
+            /**
+             * Format: int64
+             * @description Requests that may be admitted and not yet settled
+             */
+            concurrent?: number;
+            /**
+             * Format: int64
+             * @description Of a window or a quota; 0 blocks
+             */
+            count?: number;
+            /** @description In a rule, who shares one count: caller (the default), ip, all, key:NAME, header:NAME or param:NAME */
+            per?: string[] | null;
+            /**
+             * @description A quota starts afresh with each such period in UTC; a week starts on Monday
+             * @enum {string}
+             */
+            period?: "day" | "week" | "month";
+            /**
+             * Format: double
+             * @description Refill rate of a bucket; may be fractional
+             */
+            rps?: number;
+            /**
+             * Format: int64
+             * @description Length of a rolling window; a block needs none
+             */
+            seconds?: number;
+            /**
+             * @description What is counted; cost unless given. A concurrency limit takes none
+             * @enum {string}
+             */
+            unit?: "cost" | "requests";
+        };
+        LimitStatus: {
+            /** @description False if it is counted but denies nothing: a shadow, or a quota of a customer in EVALUATION */
+            enforced: boolean;
+            /** @enum {string} */
+            kind: "window" | "bucket" | "quota" | "concurrency";
+            /** Format: int64 */
+            limit: number;
+            limit_name: string;
+            /**
+             * @description A quota's
+             * @enum {string}
+             */
+            period?: "day" | "week" | "month";
+            /** Format: int64 */
+            remaining: number;
+            /**
+             * Format: int64
+             * @description Seconds until remaining next rises; for a quota, until its period ends
+             */
+            reset: number;
+            shadow: boolean;
+            /** @description A ceiling that the caller shares with the rest of its site */
+            site: boolean;
+            /** @enum {string} */
+            unit: "cost" | "requests";
+            /**
+             * Format: int64
+             * @description Debt, or a quota that is not enforced, can take it past the limit
+             */
+            used: number;
         };
         NestedBinding: {
             cidr: string;
@@ -1081,6 +1689,35 @@ export interface components {
             /** Format: int64 */
             line: number;
             note: string;
+        };
+        Network: {
+            /**
+             * Format: int64
+             * @description How many different addresses called from it; for IPv6, how many callers
+             */
+            addresses: number;
+            /** @description The customer whose binding now holds all of it; empty for none */
+            customer: string;
+            /** Format: int64 */
+            denied: number;
+            /** @description An IPv4 /24 or an IPv6 /48 */
+            network: string;
+            /**
+             * Format: int64
+             * @description All that was offered, in units of cost
+             */
+            requests: number;
+        };
+        NewAPIToken: {
+            /**
+             * Format: date-time
+             * @description null for never
+             */
+            expires?: string | null;
+            /** @description It names the token in the audit log */
+            name: string;
+            /** @description One or more of read, customers, policy and usage */
+            scopes: string[];
         };
         NewAdmin: {
             name: string;
@@ -1098,8 +1735,24 @@ export interface components {
             id?: string;
             note?: string;
         };
+        NewBlock: {
+            /** @description An IPv6 address stands for its subnet */
+            identity: string;
+            /**
+             * Format: int64
+             * @description How long it lasts; with none, until it is lifted
+             */
+            seconds?: number;
+        };
         NewCustomer: {
             contact?: string;
+            /** @description Addresses that get mail about the events in the setting mail_events */
+            emails?: string[] | null;
+            /**
+             * Format: date-time
+             * @description When it switches to ENFORCEMENT, which needs a tier; null for never
+             */
+            enforce_at?: string | null;
             /** @description A slug, made from the name unless given; it never changes and is never reused */
             id?: string;
             name?: string;
@@ -1118,47 +1771,64 @@ export interface components {
             tier?: string;
         };
         NewRule: {
+            /** @description Kinds of caller */
+            callers?: ("anonymous" | "publisher" | "customer")[] | null;
             cidrs?: string[] | null;
             /**
              * Format: int64
-             * @description What a request costs unless its check says
+             * @description What a request costs, unless its check or an earlier rule says
              */
             cost?: number | null;
-            /** @description Lifts the caller's usual limits */
+            /** @description Lifts the caller's usual limits. With no limit, it also ends the matching */
             exempt?: boolean;
             /**
              * Format: date-time
              * @description null for never
              */
             expires?: string | null;
+            /** @description The value that each header must have; a * stands for any text. A PATCH replaces the whole map */
+            headers?: {
+                [key: string]: string;
+            };
+            /** @description A * stands for any text within one label */
             host?: string;
             /** @description A slug, generated unless given; it never changes */
             id?: string;
             /** @description Such as ip:203.0.113.7 or publisher:12345 */
             identities?: string[] | null;
+            /** @description No later rule applies to a request that this one matches */
+            last?: boolean;
             limit?: {
-                /**
-                 * Format: int64
-                 * @description 0 blocks
-                 */
-                count: number;
-                /**
-                 * Format: int64
-                 * @description Length of the window; a block needs none
-                 */
-                seconds?: number;
+                /** @description Size of a bucket; when unset, five times rps, rounded up */
+                burst?: number | null;
+                /** @description Requests that may be admitted and not yet settled */
+                concurrent?: number | null;
+                /** @description Of a window or a quota; 0 blocks */
+                count?: number | null;
+                /** @description In a rule, who shares one count: caller (the default), ip, all, key:NAME, header:NAME or param:NAME */
+                per?: (string[] | null) | null;
+                /** @description A quota starts afresh with each such period in UTC; a week starts on Monday */
+                period?: ("day" | "week" | "month") | null;
+                /** @description Refill rate of a bucket; may be fractional */
+                rps?: number | null;
+                /** @description Length of a rolling window; a block needs none */
+                seconds?: number | null;
+                /** @description What is counted; cost unless given. A concurrency limit takes none */
+                unit?: ("cost" | "requests") | null;
             } | null;
             /** @description GET covers HEAD */
             methods?: string[] | null;
-            /** @description Matches whole segments from the start */
+            /** @description Matches whole segments from the start. A * stands for any text within one segment, and {name} for one segment */
             path?: string;
             /**
              * Format: int64
              * @description Rules are tried from 1 up; a new one goes last unless this is given
              */
             position?: number;
-            /** @description Only record what the limit would deny */
+            /** @description Only record what the limit would deny; exempt, cost and last then do nothing */
             shadow?: boolean;
+            /** @description Ids of tiers, one of which the caller must be on */
+            tiers?: string[] | null;
         };
         NewTier: {
             /**
@@ -1168,12 +1838,23 @@ export interface components {
             burst?: number | null;
             /** @description A slug, made from the name unless given; it never changes */
             id?: string;
+            /** @description Further limits, by name. A PATCH replaces the whole map */
+            limits?: {
+                [key: string]: components["schemas"]["Limit"];
+            };
             name?: string;
+            /** @description For a month, in the currency of the settings, such as 49.00; empty for none */
+            price?: string;
             /**
              * Format: double
-             * @description Requests a second; may be fractional
+             * @description Refill rate of the tier's bucket; may be fractional. A tier needs this or a limit
              */
-            rps: number;
+            rps?: number | null;
+            /**
+             * @description What the bucket counts; cost unless given
+             * @enum {string}
+             */
+            unit?: "cost" | "requests";
         };
         NewToken: {
             /** @description The id of the customer who holds it; give this or publisher */
@@ -1189,7 +1870,9 @@ export interface components {
             /** @description The publisher who holds it; give this or customer */
             publisher?: string;
             /** @description SHA-256, in hex, of a secret that the app issued itself; never shown */
-            sha256?: string;
+            sha256?: string | null;
+            /** @description The id of the tier that a publisher is on with this token; empty for the publisher defaults */
+            tier?: string;
         };
         Node: {
             admin_url: string;
@@ -1205,14 +1888,19 @@ export interface components {
             backlog_batches: number;
             /**
              * Format: int64
+             * @description How far its clock is ahead of the middle one among those of the nodes and Redis
+             */
+            clock_offset_seconds: number;
+            /**
+             * Format: int64
              * @description Since it started
              */
             denied: number;
             /**
-             * @description behind: it has an old policy, or usage that the primary lacks. degraded: it decides from its own counters. silent: it has stopped reporting
+             * @description behind: it has an old policy, or usage that the primary lacks. degraded: it decides from its own counters. wrong_clock: its clock is over 30 s off. silent: it has stopped reporting
              * @enum {string}
              */
-            health: "ok" | "behind" | "degraded" | "silent";
+            health: "ok" | "behind" | "degraded" | "wrong_clock" | "silent";
             id: string;
             /** Format: date-time */
             last_seen: string;
@@ -1243,6 +1931,20 @@ export interface components {
             /** @description Its id; a binding's prefix; empty for the settings */
             object: string;
         };
+        OriginUsage: {
+            /** @description A UTC day, such as 2026-02-20 */
+            day: string;
+            /** Format: int64 */
+            denied: number;
+            /** @description A binding's or a token's id, or an ingest's source; empty for other */
+            id: string;
+            /** @enum {string} */
+            kind: "binding" | "token" | "ingest" | "other";
+            /** @description A binding's range, while the customer has it */
+            label: string;
+            /** Format: int64 */
+            requests: number;
+        };
         Overview: {
             /** @description The furthest above first */
             above_tier: components["schemas"]["ShortListAboveTier"];
@@ -1263,8 +1965,23 @@ export interface components {
             /** @description The cursor of the next page; absent on the last */
             next?: string;
         };
+        PageFigureRevision: {
+            items: components["schemas"]["FigureRevision"][];
+            /** @description The cursor of the next page; absent on the last */
+            next?: string;
+        };
         PageHourlyCount: {
             items: components["schemas"]["HourlyCount"][];
+            /** @description The cursor of the next page; absent on the last */
+            next?: string;
+        };
+        PageNetwork: {
+            items: components["schemas"]["Network"][];
+            /** @description The cursor of the next page; absent on the last */
+            next?: string;
+        };
+        PageOriginUsage: {
+            items: components["schemas"]["OriginUsage"][];
             /** @description The cursor of the next page; absent on the last */
             next?: string;
         };
@@ -1278,8 +1995,13 @@ export interface components {
             /** @description The cursor of the next page; absent on the last */
             next?: string;
         };
+        PasswordChange: {
+            current_password: string;
+            /** @description 10 to 256 characters */
+            password: string;
+        };
         PolicyApplied: {
-            /** @description Of bindings, the first 1,000 of each action; of the rest, all */
+            /** @description Deletions first, by kind. Of bindings and tokens, the first 1,000 of each action; of the rest, all */
             changes: components["schemas"]["ObjectChange"][];
             /** Format: int64 */
             created: number;
@@ -1300,7 +2022,16 @@ export interface components {
             /** Format: int64 */
             added: number;
             added_cidrs: string[];
+            /** @description How each column was read; none for JSON */
+            columns: components["schemas"]["Column"][];
             dry_run: boolean;
+            /**
+             * Format: int64
+             * @description How many different addresses the file's ranges hold
+             */
+            ipv4_addresses: number;
+            /** Format: double */
+            ipv6_addresses: number;
             /** Format: int64 */
             removed: number;
             removed_cidrs: string[];
@@ -1311,17 +2042,31 @@ export interface components {
              * @description Prefixes of the file that are trusted already
              */
             unchanged: number;
+            /** Format: int64 */
+            warning_count: number;
+            /** @description What to check before importing; the first 100 */
+            warnings: string[];
         };
         Question: {
             /** Format: int64 */
             cost?: number;
+            customer?: string;
             forwarded_for?: string;
+            headers?: {
+                [key: string]: string;
+            };
             host?: string;
+            /** @description Asks about this caller, in place of token, session, publisher and customer */
+            identity?: string;
             ip?: string;
+            keys?: {
+                [key: string]: string;
+            };
             method?: string;
             path?: string;
             publisher?: string;
             session?: string;
+            tier?: string;
             token?: string;
         };
         RedisState: {
@@ -1337,7 +2082,18 @@ export interface components {
             customer: string;
         };
         ReportRow: {
+            /** @description p95_offered_rps is above tier_rps */
+            above_tier: boolean;
+            /** @description As it is now */
+            contact: string;
+            /** @description The id of the lowest tier that covered p95_offered_rps; empty for none */
+            covering_tier: string;
+            covering_tier_name: string;
+            /** @description Of the price; empty with none */
+            currency: string;
             customer: string;
+            /** @description The customer has since been deleted */
+            deleted: boolean;
             /** Format: int64 */
             denied: number;
             final: boolean;
@@ -1357,8 +2113,12 @@ export interface components {
              * @description p95_requests / 300: the rate to bill
              */
             p95_rps: number;
+            /** @description The customer's first sample or its deletion cuts the period short */
+            partial: boolean;
             /** @description A UTC day (2026-02-20) or month (2026-02) */
             period: string;
+            /** @description The tier's price at the month's end, never prorated; null for none, and for a day */
+            price: string | null;
             /** Format: int64 */
             requests: number;
             /**
@@ -1383,94 +2143,119 @@ export interface components {
             state: "EVALUATION" | "ENFORCEMENT";
             /** @description At the period's end; empty for none */
             tier: string;
+            /** @description At the period's end */
+            tier_name: string;
+            /**
+             * Format: double
+             * @description At the period's end; null for no tier, or one with no rate
+             */
+            tier_rps: number | null;
         };
         Rule: {
+            /** @description Kinds of caller */
+            callers: ("anonymous" | "publisher" | "customer")[] | null;
             cidrs: string[] | null;
             /**
              * Format: int64
-             * @description What a request costs unless its check says
+             * @description What a request costs, unless its check or an earlier rule says
              */
             cost: number | null;
-            /** @description Lifts the caller's usual limits */
+            /** @description Lifts the caller's usual limits. With no limit, it also ends the matching */
             exempt: boolean;
             /**
              * Format: date-time
              * @description null for never
              */
             expires: string | null;
+            /** @description The value that each header must have; a * stands for any text. A PATCH replaces the whole map */
+            headers: {
+                [key: string]: string;
+            };
+            /** @description A * stands for any text within one label */
             host: string;
             /** @description A slug, generated unless given; it never changes */
             id: string;
             /** @description Such as ip:203.0.113.7 or publisher:12345 */
             identities: string[] | null;
-            /** @description A further window for each identity */
-            limit: components["schemas"]["RuleLimit"] | null;
+            /** @description No later rule applies to a request that this one matches */
+            last: boolean;
+            /** @description A further limit */
+            limit: components["schemas"]["Limit"] | null;
+            /** @description The policy file (serve --policy) names it, so it cannot be changed or deleted here */
+            readonly managed?: boolean;
             /** @description GET covers HEAD */
             methods: string[] | null;
-            /** @description Matches whole segments from the start */
+            /** @description Matches whole segments from the start. A * stands for any text within one segment, and {name} for one segment */
             path: string;
             /**
              * Format: int64
              * @description Rules are tried from 1 up; a new one goes last unless this is given
              */
             position: number;
-            /** @description Only record what the limit would deny */
+            /** @description Only record what the limit would deny; exempt, cost and last then do nothing */
             shadow: boolean;
-        };
-        RuleLimit: {
-            /**
-             * Format: int64
-             * @description 0 blocks
-             */
-            count: number;
-            /**
-             * Format: int64
-             * @description Length of the window; a block needs none
-             */
-            seconds: number;
+            /** @description Ids of tiers, one of which the caller must be on */
+            tiers: string[] | null;
         };
         RulePatch: {
+            /** @description Kinds of caller */
+            callers?: ("anonymous" | "publisher" | "customer")[] | null;
             cidrs?: string[] | null;
             /**
              * Format: int64
-             * @description What a request costs unless its check says
+             * @description What a request costs, unless its check or an earlier rule says
              */
             cost?: number | null;
-            /** @description Lifts the caller's usual limits */
+            /** @description Lifts the caller's usual limits. With no limit, it also ends the matching */
             exempt?: boolean;
             /**
              * Format: date-time
              * @description null for never
              */
             expires?: string | null;
+            /** @description The value that each header must have; a * stands for any text. A PATCH replaces the whole map */
+            headers?: {
+                [key: string]: string;
+            };
+            /** @description A * stands for any text within one label */
             host?: string;
             /** @description A slug, generated unless given; it never changes */
             id?: string;
             /** @description Such as ip:203.0.113.7 or publisher:12345 */
             identities?: string[] | null;
+            /** @description No later rule applies to a request that this one matches */
+            last?: boolean;
             limit?: {
-                /**
-                 * Format: int64
-                 * @description 0 blocks
-                 */
-                count?: number;
-                /**
-                 * Format: int64
-                 * @description Length of the window; a block needs none
-                 */
-                seconds?: number;
+                /** @description Size of a bucket; when unset, five times rps, rounded up */
+                burst?: number | null;
+                /** @description Requests that may be admitted and not yet settled */
+                concurrent?: number | null;
+                /** @description Of a window or a quota; 0 blocks */
+                count?: number | null;
+                /** @description In a rule, who shares one count: caller (the default), ip, all, key:NAME, header:NAME or param:NAME */
+                per?: (string[] | null) | null;
+                /** @description A quota starts afresh with each such period in UTC; a week starts on Monday */
+                period?: ("day" | "week" | "month") | null;
+                /** @description Refill rate of a bucket; may be fractional */
+                rps?: number | null;
+                /** @description Length of a rolling window; a block needs none */
+                seconds?: number | null;
+                /** @description What is counted; cost unless given. A concurrency limit takes none */
+                unit?: ("cost" | "requests") | null;
             } | null;
             /** @description GET covers HEAD */
             methods?: string[] | null;
-            /** @description Matches whole segments from the start */
+            /** @description Matches whole segments from the start. A * stands for any text within one segment, and {name} for one segment */
             path?: string;
             /**
              * Format: int64
              * @description Rules are tried from 1 up; a new one goes last unless this is given
              */
             position?: number;
-            /** @description Only record what the limit would deny */
+            /** @description Only record what the limit would deny; exempt, cost and last then do nothing */
             shadow?: boolean;
+            /** @description Ids of tiers, one of which the caller must be on */
+            tiers?: string[] | null;
         };
         Sample: {
             /** Format: int64 */
@@ -1491,10 +2276,37 @@ export interface components {
              */
             time: string;
         };
-        Session: {
-            name: string;
+        SeenCaller: {
+            /**
+             * Format: int64
+             * @description Its denials within anonymous_retention_days, from any address
+             */
+            denials: number;
+            identity: string;
+            /**
+             * Format: date-time
+             * @description The time of its latest breach, or null
+             */
+            last_denied: string | null;
+            /** @description The last UTC day on which it called from there; null for a caller that follows from the address itself */
+            last_seen: string | null;
+            /** @description It is an IPv6 /48, which counts all the callers inside it */
+            site: boolean;
             /** @enum {string} */
-            role: "admin" | "viewer";
+            source: "ACCESS_TOKEN" | "CIDR" | "SESSION" | "IP";
+        };
+        Session: {
+            /** @enum {string} */
+            method: "password" | "oidc" | "admin_token" | "api_token";
+            name: string;
+            /**
+             * @description Absent for an API token
+             * @enum {string}
+             */
+            role?: "admin" | "viewer";
+            scopes: string[];
+            /** @description They signed in through the OpenID provider, and have no password here */
+            sso: boolean;
         };
         Settings: {
             /** @description What a denied caller is told */
@@ -1511,6 +2323,8 @@ export interface components {
              * @description Days that counts and breaches of addresses and sessions are kept
              */
             anonymous_retention_days: number;
+            /** @description Schedules the enforcement of customers that stay above their tier; null for never */
+            auto_enforce: components["schemas"]["AutoEnforce"] | null;
             /**
              * Format: int64
              * @description Anonymous allowances that one IPv4 address or IPv6 /48 can use; null is no ceiling
@@ -1518,11 +2332,17 @@ export interface components {
             callers_per_site: number | null;
             /** @description The forwarding header */
             client_ip_header: string;
+            /** @description The currency of the tiers' prices, as a code such as USD or EUR */
+            currency: string;
             /**
              * Format: int64
              * @description Prefix length that makes one anonymous IPv6 caller, 48 to 128
              */
             ipv6_prefix: number;
+            /** @description The types of event that are mailed to a customer's emails */
+            mail_events: string[] | null;
+            /** @description The fields that the policy file (serve --policy) sets, which cannot be changed here */
+            readonly managed_fields?: string[] | null;
             /**
              * Format: int64
              * @description Size of a publisher's bucket
@@ -1538,6 +2358,8 @@ export interface components {
              * @description Refill rate of a publisher's bucket; null is no bucket
              */
             publisher_rps: number | null;
+            /** @description A 5xx answer costs nothing, in the reverse proxy and the Go middleware */
+            refund_server_errors: boolean;
             /**
              * Format: double
              * @description Rate above which a customer in EVALUATION trips its valve; null is no valve
@@ -1552,6 +2374,11 @@ export interface components {
             session_cookie: string;
             /** @description Record what would be denied, and deny nothing */
             shadow: boolean;
+            /**
+             * Format: int64
+             * @description Seconds after which a ticket that is not settled lapses
+             */
+            ticket_seconds: number;
             /** @description Header in which proxies look for a token, besides Authorization: Bearer */
             token_header: string;
             /** @description Query parameter in which proxies look for a token */
@@ -1574,6 +2401,18 @@ export interface components {
              * @description Days that counts and breaches of addresses and sessions are kept
              */
             anonymous_retention_days?: number;
+            auto_enforce?: {
+                /**
+                 * Format: int64
+                 * @description Days in a row that the customer must be above its tier
+                 */
+                days_above?: number;
+                /**
+                 * Format: int64
+                 * @description Days from then until enforcement starts
+                 */
+                grace_days?: number;
+            } | null;
             /**
              * Format: int64
              * @description Anonymous allowances that one IPv4 address or IPv6 /48 can use; null is no ceiling
@@ -1581,11 +2420,15 @@ export interface components {
             callers_per_site?: number | null;
             /** @description The forwarding header */
             client_ip_header?: string;
+            /** @description The currency of the tiers' prices, as a code such as USD or EUR */
+            currency?: string;
             /**
              * Format: int64
              * @description Prefix length that makes one anonymous IPv6 caller, 48 to 128
              */
             ipv6_prefix?: number;
+            /** @description The types of event that are mailed to a customer's emails */
+            mail_events?: string[] | null;
             /**
              * Format: int64
              * @description Size of a publisher's bucket
@@ -1601,6 +2444,8 @@ export interface components {
              * @description Refill rate of a publisher's bucket; null is no bucket
              */
             publisher_rps?: number | null;
+            /** @description A 5xx answer costs nothing, in the reverse proxy and the Go middleware */
+            refund_server_errors?: boolean;
             /**
              * Format: double
              * @description Rate above which a customer in EVALUATION trips its valve; null is no valve
@@ -1615,6 +2460,11 @@ export interface components {
             session_cookie?: string;
             /** @description Record what would be denied, and deny nothing */
             shadow?: boolean;
+            /**
+             * Format: int64
+             * @description Seconds after which a ticket that is not settled lapses
+             */
+            ticket_seconds?: number;
             /** @description Header in which proxies look for a token, besides Authorization: Bearer */
             token_header?: string;
             /** @description Query parameter in which proxies look for a token */
@@ -1650,27 +2500,18 @@ export interface components {
             /** @description The secret of a one-time sign-in link, in place of name and password */
             token?: string;
         };
+        SignInMethods: {
+            password: boolean;
+            /** @description What the error means, in words for a person; empty without one */
+            refusal: string;
+            sso: boolean;
+        };
         SourceTraffic: {
             /** @description Decisions in each step */
             allowed: number[];
             denied: number[];
             /** @enum {string} */
             source: "ACCESS_TOKEN" | "CIDR" | "SESSION" | "IP";
-        };
-        Standing: {
-            /** Format: int64 */
-            limit: number;
-            limit_name: string;
-            /** Format: int64 */
-            remaining: number;
-            /**
-             * Format: int64
-             * @description Seconds until remaining next rises
-             */
-            reset: number;
-            shadow: boolean;
-            /** @description A ceiling that the identity shares with the rest of its site */
-            site: boolean;
         };
         Status: {
             counts: components["schemas"]["Counts"];
@@ -1696,15 +2537,56 @@ export interface components {
         Tier: {
             /**
              * Format: int64
-             * @description The burst in effect
+             * @description The burst in effect; null with no rps
              */
-            burst: number;
+            burst: number | null;
             /** @description No burst is set, so it follows rps */
             burst_derived: boolean;
+            /**
+             * Format: int64
+             * @description How many customers are on it
+             */
+            customers: number;
             id: string;
+            /** @description Further limits, by name */
+            limits: {
+                [key: string]: components["schemas"]["Limit"];
+            };
+            /** @description The policy file (serve --policy) names it, so it cannot be changed or deleted here */
+            managed?: boolean;
             name: string;
+            /** @description For a month, in the currency of the settings; empty for none */
+            price: string;
+            /**
+             * Format: double
+             * @description null if the tier has no bucket
+             */
+            rps: number | null;
+            /**
+             * Format: int64
+             * @description How many tokens put a publisher on it
+             */
+            tokens: number;
+            /**
+             * @description What the bucket counts
+             * @enum {string}
+             */
+            unit: "cost" | "requests";
+        };
+        TierFit: {
+            above_tier: boolean;
+            /** @description The id of the lowest tier that covers the figure; empty for none */
+            covering_tier: string;
+            covering_tier_name: string;
             /** Format: double */
-            rps: number;
+            p95_offered_rps: number;
+            /** @description The running month or the last finished one, whichever has the higher figure */
+            period: string;
+            /**
+             * Format: double
+             * @description Of the customer's present tier; null for none
+             */
+            tier_rps: number | null;
         };
         TierPatch: {
             /**
@@ -1714,33 +2596,28 @@ export interface components {
             burst?: number | null;
             /** @description A slug, made from the name unless given; it never changes */
             id?: string;
+            /** @description Further limits, by name. A PATCH replaces the whole map */
+            limits?: {
+                [key: string]: components["schemas"]["Limit"];
+            };
             name?: string;
+            /** @description For a month, in the currency of the settings, such as 49.00; empty for none */
+            price?: string;
             /**
              * Format: double
-             * @description Requests a second; may be fractional
+             * @description Refill rate of the tier's bucket; may be fractional. A tier needs this or a limit
              */
-            rps?: number;
+            rps?: number | null;
+            /**
+             * @description What the bucket counts; cost unless given
+             * @enum {string}
+             */
+            unit?: "cost" | "requests";
         };
         Title: {
             /** Format: int64 */
             line: number;
             text: string;
-        };
-        Token: {
-            /** @description The id of the customer who holds it; give this or publisher */
-            customer: string;
-            /**
-             * Format: date-time
-             * @description null for never
-             */
-            expires: string | null;
-            /** @description Generated unless given */
-            id: string;
-            note: string;
-            /** @description The publisher who holds it; give this or customer */
-            publisher: string;
-            /** @description SHA-256, in hex, of a secret that the app issued itself; never shown */
-            sha256?: string;
         };
         TokenPatch: {
             /** @description The id of the customer who holds it; give this or publisher */
@@ -1756,7 +2633,37 @@ export interface components {
             /** @description The publisher who holds it; give this or customer */
             publisher?: string;
             /** @description SHA-256, in hex, of a secret that the app issued itself; never shown */
+            sha256?: string | null;
+            /** @description The id of the tier that a publisher is on with this token; empty for the publisher defaults */
+            tier?: string;
+        };
+        TokenView: {
+            /**
+             * Format: date-time
+             * @description null for a token that release 0.1.0 made
+             */
+            readonly created: string | null;
+            /** @description The id of the customer who holds it; give this or publisher */
+            customer: string;
+            /**
+             * Format: date-time
+             * @description null for never
+             */
+            expires: string | null;
+            /** @description Generated unless given */
+            id: string;
+            /**
+             * Format: date-time
+             * @description When it last identified a request; null if it never has, and on a follower
+             */
+            last_used: string | null;
+            note: string;
+            /** @description The publisher who holds it; give this or customer */
+            publisher: string;
+            /** @description SHA-256, in hex, of a secret that the app issued itself; never shown */
             sha256?: string;
+            /** @description The id of the tier that a publisher is on with this token; empty for the publisher defaults */
+            tier: string;
         };
         TrafficReport: {
             /**
@@ -1972,6 +2879,133 @@ export interface operations {
             };
         };
     };
+    "create-sign-in-link": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SetupLink"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-api-tokens": {
+        parameters: {
+            query?: {
+                /** @description The next of the page before */
+                cursor?: string;
+                /** @description Items on a page */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CountedPageAPIToken"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-api-token": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewAPIToken"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssuedAPIToken"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-api-token": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "list-audit": {
         parameters: {
             query?: {
@@ -1979,10 +3013,13 @@ export interface operations {
                 cursor?: string;
                 /** @description Items on a page */
                 limit?: number;
+                /** @description Only items with this text in them, in any case. It may be pasted from a log: an address with a port, an identity, or rule:ID */
+                q?: string;
                 from?: string;
                 /** @description Not included */
                 to?: string;
                 actor?: string;
+                action?: string;
                 kind?: string;
                 object?: string;
                 /** @description desc puts the newest first */
@@ -2001,6 +3038,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["PageAuditEntry"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-audit-entry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuditEntry"];
                 };
             };
             /** @description Error */
@@ -2050,7 +3118,7 @@ export interface operations {
                 cursor?: string;
                 /** @description Items on a page */
                 limit?: number;
-                /** @description Only items with this text in them, in any case */
+                /** @description Only items with this text in them, in any case. It may be pasted from a log: an address with a port, an identity, or rule:ID */
                 q?: string;
                 /** @description Only this customer's */
                 customer?: string;
@@ -2125,14 +3193,19 @@ export interface operations {
                 dry_run?: boolean;
                 /** @description Accept a binding or a trusted proxy that is wider than /8 */
                 force?: boolean;
+                /** @description Take only this service of a provider's JSON */
+                service?: string;
+                /** @description What each column holds, with commas between: cidr, start, end, mask, customer, note, contact, tier, or - to pass it over */
+                columns?: string;
                 /** @description The id of the customer who gets every range. Without it, the file names the customers */
                 customer?: string;
                 /** @description Also remove the bindings of those customers that the file lacks */
                 replace?: boolean;
-                /** @description Take only this service of a provider's JSON */
-                service?: string;
             };
-            header?: never;
+            header?: {
+                /** @description The ETag of a dry run. If the file or what it would do is no longer the same, the answer is 412 */
+                "If-Match"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -2145,6 +3218,7 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2268,6 +3342,105 @@ export interface operations {
             };
         };
     };
+    "get-block": {
+        parameters: {
+            query: {
+                /** @description Such as ip:203.0.113.7 or customer:acme */
+                identity: string;
+                /** @description Where a session, a publisher or a customer calls from */
+                ip?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BlockState"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-block": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewBlock"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rule"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-block": {
+        parameters: {
+            query: {
+                /** @description Such as ip:203.0.113.7 or customer:acme */
+                identity: string;
+                /** @description Where a session, a publisher or a customer calls from */
+                ip?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "list-breaches": {
         parameters: {
             query?: {
@@ -2281,7 +3454,11 @@ export interface operations {
                 to?: string;
                 /** @description Such as ip:203.0.113.7 or customer:acme */
                 identity?: string;
-                source?: "ACCESS_TOKEN" | "CIDR" | "SESSION" | "IP";
+                /** @description Only those of the callers that /callers lists for this address */
+                address?: string;
+                source?: "ACCESS_TOKEN" | "CIDR" | "SESSION" | "IP" | "DESCRIPTOR";
+                /** @description Such as anonymous_hourly or rule:login */
+                limit_name?: string;
                 /** @description desc puts the newest first */
                 order?: "asc" | "desc";
             };
@@ -2311,11 +3488,53 @@ export interface operations {
             };
         };
     };
-    "list-counters": {
+    "list-callers": {
         parameters: {
             query: {
-                /** @description Such as ip:203.0.113.7 or customer:acme */
-                identity: string;
+                /** @description An IPv4 address, or any address of an IPv6 /64 */
+                address: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CallersAtAddress"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-counters": {
+        parameters: {
+            query?: {
+                /** @description Such as ip:203.0.113.7 or customer:acme. Required without rule */
+                identity?: string;
+                /** @description Where a session calls from, which adds the ceilings of its site */
+                ip?: string;
+                /** @description A publisher's tier. By default that of its tokens, or else the one that fits what it has used */
+                tier?: string;
+                /** @description Only this limit, such as tier or tier:monthly */
+                limit_name?: string;
+                /** @description A rule's id: only the count of its limit that value or identity names */
+                rule?: string;
+                /** @description With rule: one for each part of its per, in order, and none for all */
+                value?: string[] | null;
                 /** @description The next of the page before */
                 cursor?: string;
                 /** @description Items on a page */
@@ -2333,7 +3552,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["CountedPageStanding"];
+                    "application/json": components["schemas"]["CounterPage"];
                 };
             };
             /** @description Error */
@@ -2349,9 +3568,19 @@ export interface operations {
     };
     "reset-counters": {
         parameters: {
-            query: {
-                /** @description Such as ip:203.0.113.7 or customer:acme */
-                identity: string;
+            query?: {
+                /** @description Such as ip:203.0.113.7 or customer:acme. Required without rule */
+                identity?: string;
+                /** @description Where a session calls from, which adds the ceilings of its site */
+                ip?: string;
+                /** @description A publisher's tier. By default that of its tokens, or else the one that fits what it has used */
+                tier?: string;
+                /** @description Only this limit, such as tier or tier:monthly */
+                limit_name?: string;
+                /** @description A rule's id: only the count of its limit that value or identity names */
+                rule?: string;
+                /** @description With rule: one for each part of its per, in order, and none for all */
+                value?: string[] | null;
             };
             header?: never;
             path?: never;
@@ -2384,7 +3613,7 @@ export interface operations {
                 cursor?: string;
                 /** @description Items on a page */
                 limit?: number;
-                /** @description Only items with this text in them, in any case */
+                /** @description Only items with this text in them, in any case. It may be pasted from a log: an address with a port, an identity, or rule:ID */
                 q?: string;
                 /** @description Only those on this tier */
                 tier?: string;
@@ -2457,7 +3686,10 @@ export interface operations {
     };
     "get-customer": {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Also find a customer that has been deleted */
+                deleted?: boolean;
+            };
             header?: never;
             path: {
                 id: string;
@@ -2561,6 +3793,51 @@ export interface operations {
             };
         };
     };
+    "list-breakdown": {
+        parameters: {
+            query?: {
+                /** @description A time in RFC 3339, or a UTC day (2026-02-20) or month (2026-02) */
+                from?: string;
+                /** @description Likewise, and not included */
+                to?: string;
+                /** @description The next of the page before */
+                cursor?: string;
+                /** @description Items on a page */
+                limit?: number;
+                /** @description CSV has no pages: it holds every row, whatever the limit */
+                format?: "json" | "csv";
+                /** @description Start a CSV file with a byte order mark, without which Excel does not read it as UTF-8 */
+                bom?: boolean;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageOriginUsage"];
+                    "text/csv": string;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "get-forecast": {
         parameters: {
             query?: {
@@ -2608,6 +3885,8 @@ export interface operations {
                 limit?: number;
                 /** @description CSV has no pages: it holds every row, whatever the limit */
                 format?: "json" | "csv";
+                /** @description Start a CSV file with a byte order mark, without which Excel does not read it as UTF-8 */
+                bom?: boolean;
             };
             header?: never;
             path: {
@@ -2651,6 +3930,8 @@ export interface operations {
                 limit?: number;
                 /** @description CSV has no pages: it holds every row, whatever the limit */
                 format?: "json" | "csv";
+                /** @description Start a CSV file with a byte order mark, without which Excel does not read it as UTF-8 */
+                bom?: boolean;
             };
             header?: never;
             path: {
@@ -2681,6 +3962,49 @@ export interface operations {
             };
         };
     };
+    "list-revisions": {
+        parameters: {
+            query?: {
+                /** @description The next of the page before */
+                cursor?: string;
+                /** @description Items on a page */
+                limit?: number;
+                /** @description CSV has no pages: it holds every row, whatever the limit */
+                format?: "json" | "csv";
+                /** @description Start a CSV file with a byte order mark, without which Excel does not read it as UTF-8 */
+                bom?: boolean;
+                /** @description A UTC day (2026-02-20) or month (2026-02). By default every month, and every day that was revised */
+                period?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageFigureRevision"];
+                    "text/csv": string;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "list-samples": {
         parameters: {
             query?: {
@@ -2694,6 +4018,8 @@ export interface operations {
                 limit?: number;
                 /** @description CSV has no pages: it holds every row, whatever the limit */
                 format?: "json" | "csv";
+                /** @description Start a CSV file with a byte order mark, without which Excel does not read it as UTF-8 */
+                bom?: boolean;
             };
             header?: never;
             path: {
@@ -2772,6 +4098,8 @@ export interface operations {
                 hour?: string;
                 /** @description Only this one, oldest hour first */
                 identity?: string;
+                /** @description network answers as /networks does */
+                group?: "network";
             };
             header?: never;
             path?: never;
@@ -2786,6 +4114,84 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["PageHourlyCount"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-columns": {
+        parameters: {
+            query?: {
+                /** @description Answer as usual, and change nothing */
+                dry_run?: boolean;
+            };
+            header?: {
+                /** @description The ETag of a dry run. If the file or what it would do is no longer the same, the answer is 412 */
+                "If-Match"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ColumnList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-networks": {
+        parameters: {
+            query?: {
+                /** @description The next of the page before */
+                cursor?: string;
+                /** @description Items on a page */
+                limit?: number;
+                /** @description A time in RFC 3339, or a UTC day (2026-02-20) or month (2026-02) */
+                from?: string;
+                /** @description Likewise, and not included */
+                to?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageNetwork"];
                 };
             };
             /** @description Error */
@@ -2928,7 +4334,10 @@ export interface operations {
                 /** @description Also delete, from each list that the file has, the objects that are not in it */
                 prune?: boolean;
             };
-            header?: never;
+            header?: {
+                /** @description The ETag of a dry run. If the file or what it would do is no longer the same, the answer is 412 */
+                "If-Match"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -2941,6 +4350,7 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2967,6 +4377,8 @@ export interface operations {
                 limit?: number;
                 /** @description CSV has no pages: it holds every row, whatever the limit */
                 format?: "json" | "csv";
+                /** @description Start a CSV file with a byte order mark, without which Excel does not read it as UTF-8 */
+                bom?: boolean;
                 /** @description A UTC month, such as 2026-02; by default, the last that has ended */
                 period?: string;
             };
@@ -3004,7 +4416,7 @@ export interface operations {
                 cursor?: string;
                 /** @description Items on a page */
                 limit?: number;
-                /** @description Only items with this text in them, in any case */
+                /** @description Only items with this text in them, in any case. It may be pasted from a log: an address with a port, an identity, or rule:ID */
                 q?: string;
             };
             header?: never;
@@ -3265,6 +4677,37 @@ export interface operations {
             };
         };
     };
+    "change-password": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasswordChange"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "get-settings": {
         parameters: {
             query?: never;
@@ -3377,12 +4820,17 @@ export interface operations {
                 dry_run?: boolean;
                 /** @description Accept a binding or a trusted proxy that is wider than /8 */
                 force?: boolean;
+                /** @description Take only this service of a provider's JSON */
+                service?: string;
+                /** @description What each column holds, with commas between: cidr, start, end, mask, customer, note, contact, tier, or - to pass it over */
+                columns?: string;
                 /** @description Also remove the public ranges that the file lacks; loopback and private ones stay */
                 replace?: boolean;
-                /** @description Take only this service of a provider's JSON; required if it has several */
-                service?: string;
             };
-            header?: never;
+            header?: {
+                /** @description The ETag of a dry run. If the file or what it would do is no longer the same, the answer is 412 */
+                "If-Match"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -3395,6 +4843,7 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3474,6 +4923,97 @@ export interface operations {
             };
         };
     };
+    "get-sign-in-methods": {
+        parameters: {
+            query?: {
+                /** @description The code with which a refused sign-in came back to the sign-in page */
+                error?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignInMethods"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "finish-sso": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description See Other */
+            303: {
+                headers: {
+                    Location?: string;
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "start-sso": {
+        parameters: {
+            query?: {
+                /** @description A path in the admin app */
+                return_to?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description See Other */
+            303: {
+                headers: {
+                    Location?: string;
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "get-status": {
         parameters: {
             query?: never;
@@ -3510,7 +5050,7 @@ export interface operations {
                 cursor?: string;
                 /** @description Items on a page */
                 limit?: number;
-                /** @description Only items with this text in them, in any case */
+                /** @description Only items with this text in them, in any case. It may be pasted from a log: an address with a port, an identity, or rule:ID */
                 q?: string;
             };
             header?: never;
@@ -3689,12 +5229,14 @@ export interface operations {
                 cursor?: string;
                 /** @description Items on a page */
                 limit?: number;
-                /** @description Only items with this text in them, in any case */
+                /** @description Only items with this text in them, in any case. It may be pasted from a log: an address with a port, an identity, or rule:ID */
                 q?: string;
                 /** @description Only this customer's */
                 customer?: string;
                 /** @description Only this publisher's */
                 publisher?: string;
+                /** @description Only those that put a publisher on this tier */
+                tier?: string;
             };
             header?: never;
             path?: never;
@@ -3708,7 +5250,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["CountedPageToken"];
+                    "application/json": components["schemas"]["CountedPageTokenView"];
                 };
             };
             /** @description Error */
@@ -3777,7 +5319,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Token"];
+                    "application/json": components["schemas"]["TokenView"];
                 };
             };
             /** @description Error */
@@ -3851,7 +5393,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Token"];
+                    "application/json": components["schemas"]["TokenView"];
                 };
             };
             /** @description Error */
@@ -3873,7 +5415,10 @@ export interface operations {
                 /** @description Also change slots that are not idle */
                 replace?: boolean;
             };
-            header?: never;
+            header?: {
+                /** @description The ETag of a dry run. If the file or what it would do is no longer the same, the answer is 412 */
+                "If-Match"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -3886,6 +5431,7 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {

@@ -1,21 +1,26 @@
-import { navigate } from "../location";
+import { href, navigate } from "../location";
 import { Button } from "../ui/Button";
 import { Icon } from "../ui/Icon";
 import { Values } from "../ui/values";
-import { identityUrl } from "./cells";
+import { identityUrl, ruleUrl } from "./cells";
 
 const label = "Address or identity";
 
-/** Opens one identity's page. It takes a bare address too. */
+/** The page for whatever was pasted. The server reads an address, with or without its port and brackets. */
+function pageFor(text: string): string {
+  if (text.startsWith("rule:")) return ruleUrl(text);
+  if (/^(session|publisher|customer|descriptor):/.test(text)) return identityUrl(text);
+  const address = text.replace(/^ip:/, "");
+  return address.includes("/") ? identityUrl(`ip:${address}`) : href("/identity", { address });
+}
+
 export function LookUp() {
-  const open = (text: string) =>
-    navigate(identityUrl(/^(ip|session|publisher|customer):/.test(text) ? text : `ip:${text}`));
   return (
     <form
       class="row look-up"
       onSubmit={(event) => {
         event.preventDefault();
-        open(new Values(event.currentTarget).text("identity"));
+        navigate(pageFor(new Values(event.currentTarget).text("identity")));
       }}
     >
       <div class="search">

@@ -1,15 +1,32 @@
-import type { Breach, HourlyCount } from "../api/model";
+import type { Breach } from "../api/model";
 import { count } from "../format";
+import { href } from "../location";
 import { Badge } from "../ui/Notice";
-import type { Column } from "../ui/Table";
-import { Denied } from "./cells";
+import { Denied, Subline, type Column } from "../ui/Table";
+import { IdentityLink } from "./cells";
 
-export const countColumns: Column<HourlyCount>[] = [
+export const countColumns: Column<{ requests: number; denied: number }>[] = [
   { title: "Requests", kind: "number", cell: (row) => count(row.requests) },
   { title: "Denied", kind: "number", cell: (row) => <Denied n={row.denied} /> },
 ];
 
-export function limitCell(breach: Breach) {
+export function explainLink({ identity }: Breach) {
+  // Envoy's own files limit a descriptor, and the explanation knows only the policy.
+  return !identity.startsWith("descriptor:") && <a href={href("/explain", { identity })}>Why?</a>;
+}
+
+export function callerAndLimit(breach: Breach) {
+  return (
+    <>
+      <IdentityLink {...breach} />
+      <Subline>
+        <BreachedLimit breach={breach} />
+      </Subline>
+    </>
+  );
+}
+
+export function BreachedLimit({ breach }: { breach: Breach }) {
   return (
     <>
       <code>{breach.limit_name}</code> {breach.shadow && <Badge tone="warn">Shadow</Badge>}

@@ -1,23 +1,27 @@
 import type { Customer } from "../api/model";
-import { count, minute, relative, second } from "../format";
+import { minute, relative, second } from "../format";
 import { href } from "../location";
 import { Badge } from "../ui/Notice";
 import { None } from "../ui/Table";
 
 export const customerUrl = (id: string): string => `/customers/${id}`;
+export const ruleUrl = (id: string): string => href("/rules", { q: id });
 export const identityUrl = (identity: string): string => href("/identity", { id: identity });
 
 export function CustomerLink({ id, name }: { id: string; name?: string }) {
   return <a href={customerUrl(id)}>{name ?? id}</a>;
 }
 
-export function IdentityLink({ identity }: { identity: string }) {
+export function IdentityLink({ identity, site }: { identity: string; site?: boolean }) {
   // "other" sums the callers beyond those that an hour keeps apart.
   if (identity === "other") return <None>All others</None>;
   return (
-    <a class="code" href={identityUrl(identity)}>
-      {identity}
-    </a>
+    <>
+      <a class="code" href={identityUrl(identity)}>
+        {identity}
+      </a>{" "}
+      {site && <Badge>Whole site</Badge>}
+    </>
   );
 }
 
@@ -30,6 +34,7 @@ export const sources = [
 ] as const;
 
 export function sourceName(source: string): string {
+  if (source === "DESCRIPTOR") return "Envoy descriptor";
   return sources.find(([value]) => value === source)?.[1] ?? source;
 }
 
@@ -41,13 +46,12 @@ export function CustomerBadges({ customer }: { customer: Customer }) {
   return (
     <span class="row">
       <StateBadge state={customer.state} />
+      {customer.enforce_at && (
+        <Badge tone="info">Enforced from {minute(customer.enforce_at).slice(0, 10)}</Badge>
+      )}
       {customer.valve_tripped && <Badge tone="bad">Valve tripped</Badge>}
     </span>
   );
-}
-
-export function Denied({ n }: { n: number }) {
-  return n > 0 ? <span class="toned bad">{count(n)}</span> : <None>0</None>;
 }
 
 export function Ago({ time }: { time: string }) {
@@ -64,13 +68,10 @@ export function hasExpired({ expires }: { expires: string | null }): boolean {
 
 export function Expiry({ time }: { time: string | null }) {
   if (time === null) return <None>Never</None>;
-  return hasExpired({ expires: time }) ? <Badge tone="warn">Expired</Badge> : <>{minute(time)} UTC</>;
+  return <>{minute(time)} UTC</>;
 }
 
-export function Meter({ part, total, tone }: { part: number; total: number; tone: "info" | "bad" }) {
-  return (
-    <span class={`meter ${tone}`}>
-      <i style={{ width: `${total > 0 ? Math.min(100, (100 * part) / total) : 100}%` }} />
-    </span>
-  );
+/** `known` is false for a token that is older than the recording of its use. */
+export function LastUsed({ time, known = true }: { time: string | null; known?: boolean }) {
+  return time ? <Ago time={time} /> : <None>{known ? "Never" : "Not recorded"}</None>;
 }

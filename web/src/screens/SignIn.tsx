@@ -1,14 +1,17 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { api } from "../api/client";
-import type { Schemas } from "../api/model";
+import { api, apiUrl, data } from "../api/client";
+import type { Schemas, Session } from "../api/model";
 import { Problem } from "../api/problem";
+import { useQuery } from "../api/query";
 import { emit } from "../events";
+import { useParam } from "../location";
 import { Brand } from "../parts/Brand";
 import { NewPassword, newPassword } from "../parts/NewPassword";
 import { Dialog } from "../ui/Dialog";
 import { TextField } from "../ui/Field";
 import { Form } from "../ui/Form";
+import { Loaded } from "../ui/Loaded";
 import { Notice } from "../ui/Notice";
 import { Card, useTitle } from "../ui/Page";
 import type { Values } from "../ui/values";
@@ -16,22 +19,32 @@ import type { Values } from "../ui/values";
 const signIn = (body: Schemas["SignIn"]) =>
   api.POST("/session", { body }).then(() => emit("session-changed"));
 
+/** Asks which ways of signing in are on, and why single sign-on was refused if the URL says that it was. */
+function useMethods() {
+  const error = useParam("error");
+  return useQuery(() => data(api.GET("/sign-in/methods", { params: { query: { error } } })), [error]);
+}
+
 /** The sign-in page. `token` is the secret of a one-time link, which is tried first. */
 export function SignIn({ token }: { token: string }) {
-  const [refusal, setRefusal] = useState<string>();
+  const methods = useMethods();
+  const [linkRefusal, setLinkRefusal] = useState<string>();
   useEffect(() => {
-    if (token) signIn({ token }).catch((cause: unknown) => setRefusal(Problem.of(cause).message));
+    if (token) signIn({ token }).catch((cause: unknown) => setLinkRefusal(Problem.of(cause).message));
   }, [token]);
-  if (token && !refusal) return null;
+  if (token && !linkRefusal) return null;
 
+  const refusal = linkRefusal ?? methods.data?.refusal;
   return (
     <SignedOutPage
       title="Sign in"
       footnote={
-        <>
-          No admin yet? Open the link in limiterd's log, or run <code>limiterd admins setup-link</code>. Lost
-          your password? Run <code>limiterd admins reset-password NAME</code>.
-        </>
+        methods.data?.password && (
+          <>
+            No admin yet? Open the link in limiterd's log, or run <code>limiterd admins setup-link</code>.
+            Lost your password? Run <code>limiterd admins reset-password NAME</code>.
+          </>
+        )
       }
     >
       {refusal && (
@@ -39,24 +52,44 @@ export function SignIn({ token }: { token: string }) {
           <p class="refusal">{refusal}</p>
         </Notice>
       )}
-      <PasswordForm />
+      <Loaded query={methods}>
+        {({ sso, password }) => (
+          <>
+            {sso && <SingleSignOn target="_self" />}
+            {sso && password && <p class="or muted">or</p>}
+            {password && <PasswordForm />}
+          </>
+        )}
+      </Loaded>
     </SignedOutPage>
   );
 }
 
 /** Covers a screen whose form has unsaved edits, until someone signs in. */
-export function SignInAgain({ name }: { name: string }) {
+export function SignInAgain({ session }: { session: Session }) {
   return (
     <Dialog title="Your sign-in has ended">
-      <p class="dialog-note">Sign in again to go on. Your unsaved changes are kept.</p>
-      <PasswordForm name={name} onSignedIn={() => emit("data-changed")} />
+      <div class="dialog-note stack">
+        <p>Sign in again to go on. Your unsaved changes are kept{session.sso ? " in this tab" : ""}.</p>
+        {session.sso && <SingleSignOn target="_blank" />}
+      </div>
+      {!session.sso && <PasswordForm name={session.name} />}
     </Dialog>
   );
 }
 
-function PasswordForm({ name, onSignedIn }: { name?: string; onSignedIn?: () => void }) {
-  const submit = (values: Values) =>
-    signIn({ name: values.text("name"), password: values.raw("password") }).then(onSignedIn);
+/** A link with a target is left to the browser, which must leave the app for the provider. */
+function SingleSignOn({ target }: { target: "_self" | "_blank" }) {
+  const view = location.pathname === "/sign-in" ? "/" : location.pathname + location.search;
+  return (
+    <a class="button primary" target={target} href={apiUrl("/sso/start", { return_to: view })}>
+      Sign in with single sign-on
+    </a>
+  );
+}
+
+function PasswordForm({ name }: { name?: string }) {
+  const submit = (values: Values) => signIn({ name: values.text("name"), password: values.raw("password") });
   return (
     <Form verb="Sign in" onSubmit={submit}>
       <TextField name="name" label="Name" value={name} autocomplete="username" required autofocus={!name} />

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { Dialog } from "./Dialog";
 import { Form } from "./Form";
+import type { Values } from "./values";
 
 interface Props {
   title: string;
@@ -8,7 +9,7 @@ interface Props {
   danger?: boolean;
   /** Announced once the action has succeeded. */
   done: string;
-  action: () => Promise<unknown>;
+  action: (values: Values) => Promise<unknown>;
   onClose: () => void;
   children: ComponentChildren;
 }
@@ -21,7 +22,7 @@ export function Confirm({ title, verb, danger, done, action, onClose, children }
         verb={verb}
         danger={danger}
         done={done}
-        onSubmit={() => action().then(onClose)}
+        onSubmit={(values) => action(values).then(onClose)}
         onCancel={onClose}
       >
         {children}

@@ -1,14 +1,14 @@
 import type { ComponentChildren } from "preact";
-import { useQuery } from "../api/query";
-import { readVersion, type Resource, type Version } from "../api/resources";
+import type { Resource, Version } from "../api/resources";
 import { useCanWrite } from "../account";
 import { here, navigate, useParam } from "../location";
+import { withoutManaged, type Managed } from "../managed";
 import { Button } from "./Button";
 import { Dialog } from "./Dialog";
 import { Form } from "./Form";
-import { Loaded } from "./Loaded";
 import type { Column } from "./Table";
 import type { Values } from "./values";
+import { VersionForm } from "./VersionForm";
 
 // Each dialog has a URL: ?new=tier, ?edit-tier=gold, ?delete-tier=gold.
 
@@ -19,12 +19,15 @@ interface Props<T, Body, Made> {
   body: (values: Values, object?: T) => NoInfer<Body>;
   /** Says what a delete takes away. */
   deleteWarning: (object: T) => ComponentChildren;
+  /** Whether others depend on the object, so that it cannot be deleted. */
+  inUse?: (object: T) => boolean;
   onCreated?: (made: Made) => void;
   onDeleted?: () => void;
 }
 
 /** The dialogs that create, edit and delete one kind of object. The URL says which is open. */
-export function Editors<T, Body, Made>({
+export function Editors<T extends object, Body extends object, Made>({
+  inUse,
   resource,
   fields,
   body,
@@ -57,7 +60,7 @@ export function Editors<T, Body, Made>({
   }
   if (editing) {
     const save = (values: Values, { object, at }: Version<T>) =>
-      resource.update(at, body(values, object), values.has("force")).then(close);
+      resource.update(at, withoutManaged(body(values, object), object), values.has("force")).then(close);
     return (
       <Dialog key={`edit ${editing}`} panel title={`Edit ${noun}`} onClose={close}>
         <VersionForm
@@ -66,6 +69,7 @@ export function Editors<T, Body, Made>({
           guarded
           verb="Save"
           done={done("saved")}
+          readOnly={(object) => isManaged(object) && !resource.partlyManaged}
           act={save}
           onCancel={close}
         >
@@ -84,10 +88,11 @@ export function Editors<T, Body, Made>({
           danger
           verb="Delete"
           done={done("deleted")}
+          readOnly={(object) => isManaged(object) || !!inUse?.(object)}
           act={remove}
           onCancel={close}
         >
-          {(object) => <p>{deleteWarning(object)}</p>}
+          {(object) => !isManaged(object) && <p>{deleteWarning(object)}</p>}
         </VersionForm>
       </Dialog>
     );
@@ -95,36 +100,7 @@ export function Editors<T, Body, Made>({
   return null;
 }
 
-interface VersionFormProps<T> {
-  resource: Resource<T, never, unknown>;
-  id: string;
-  verb: string;
-  done: string;
-  danger?: boolean;
-  guarded?: boolean;
-  act: (values: Values, version: Version<T>) => Promise<unknown>;
-  onCancel: () => void;
-  children: (object: T) => ComponentChildren;
-}
-
-/** A form that acts on the version of an object that it shows, and on no later one. */
-export function VersionForm<T>({ resource, id, act, children, ...form }: VersionFormProps<T>) {
-  const query = useQuery(() => readVersion(resource, id), [resource, id], { pinned: true });
-  return (
-    <Loaded query={query}>
-      {(version) => (
-        <Form
-          {...form}
-          key={version.at.header["If-Match"]}
-          onSubmit={(values) => act(values, version)}
-          onReload={query.reload}
-        >
-          {children(version.object)}
-        </Form>
-      )}
-    </Loaded>
-  );
-}
+const isManaged = ({ managed }: Managed) => !!managed;
 
 /** Closes the dialog that these parameters of the URL hold open. */
 export function closeDialog(...params: string[]): void {
@@ -141,23 +117,24 @@ export function NewButton({ noun, quiet }: { noun: string; quiet?: boolean }) {
 }
 
 /** A table's last column, with the links that edit and delete a row. A viewer gets none. */
-export function useActions<Row>(
-  noun: string,
-  identify: (row: Row) => [id: string, name: string],
+export function useActions<Row extends Managed & { id: string }>(
+  { noun, partlyManaged }: Resource<Row, never, unknown>,
+  nameOf: (row: Row) => string,
 ): Column<Row> | false {
-  return (
-    useCanWrite() && {
-      title: "Actions",
-      kind: "actions",
-      cell: (row) => {
-        const [id, name] = identify(row);
-        return (
-          <>
-            <Button icon="edit" label={`Edit ${name}`} href={here({ [`edit-${noun}`]: id })} />
-            <Button icon="delete" label={`Delete ${name}`} href={here({ [`delete-${noun}`]: id })} />
-          </>
-        );
-      },
-    }
-  );
+  const cell = (row: Row) => {
+    const [name, edit] = [nameOf(row), here({ [`edit-${noun}`]: row.id })];
+    const lock = <Button icon="lock" label={`${name} is set by the policy file`} href={edit} />;
+    if (row.managed && !partlyManaged) return lock;
+    return (
+      <>
+        <Button icon="edit" label={`Edit ${name}`} href={edit} />
+        {row.managed ? (
+          lock
+        ) : (
+          <Button icon="delete" label={`Delete ${name}`} href={here({ [`delete-${noun}`]: row.id })} />
+        )}
+      </>
+    );
+  };
+  return useCanWrite() && { title: "Actions", kind: "actions", cell };
 }

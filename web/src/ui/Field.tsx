@@ -1,6 +1,7 @@
 import type { ComponentChildren, InputHTMLAttributes } from "preact";
 import { useContext, useId, useRef, useState } from "preact/hooks";
 import { iso } from "../format";
+import { ManagedFields } from "../managed";
 import { Refusal } from "./Form";
 import { numberError } from "./values";
 
@@ -11,19 +12,19 @@ export interface FieldProps {
   hint?: ComponentChildren;
   required?: boolean;
   autofocus?: boolean;
-  disabled?: boolean;
 }
 
-function useControl({ name, hint, required, autofocus, disabled }: FieldProps) {
+export function useControl({ name, hint, required, autofocus }: FieldProps) {
   const id = useId();
   const errors = useContext(Refusal)?.fields.filter(({ field }) => field === name) ?? [];
+  const managed = useContext(ManagedFields).includes(name.replace(/\..*/, ""));
   return {
     control: {
       id,
       name,
       required,
       autofocus,
-      disabled,
+      disabled: managed,
       "aria-invalid": errors.length > 0,
       "aria-describedby": `${id}-notes`,
     },
@@ -34,6 +35,7 @@ function useControl({ name, hint, required, autofocus, disabled }: FieldProps) {
             {message}
           </p>
         ))}
+        {managed && <p class="toned info">Set by the policy file.</p>}
         {hint && <p class="muted">{hint}</p>}
       </div>
     ),
@@ -59,9 +61,18 @@ interface TextProps extends FieldProps {
   code?: boolean;
   password?: boolean;
   autocomplete?: InputHTMLAttributes["autocomplete"];
+  onChange?: (text: string) => void;
 }
 
-export function TextField({ value, placeholder, code, password, autocomplete = "off", ...field }: TextProps) {
+export function TextField({
+  value,
+  placeholder,
+  code,
+  password,
+  autocomplete = "off",
+  onChange,
+  ...field
+}: TextProps) {
   return (
     <Field {...field}>
       {(control) => (
@@ -74,6 +85,7 @@ export function TextField({ value, placeholder, code, password, autocomplete = "
           autocomplete={autocomplete}
           autocapitalize="off"
           spellcheck={false}
+          onInput={(event) => onChange?.(event.currentTarget.value)}
         />
       )}
     </Field>
@@ -101,10 +113,11 @@ interface NumberProps extends FieldProps {
   value?: number | string | null;
   placeholder?: string;
   fractional?: boolean;
+  onChange?: (text: string) => void;
 }
 
 /** A text field, because a native number field changes under the wheel and drops the keys that it does not expect. */
-export function NumberField({ value, placeholder, fractional, ...field }: NumberProps) {
+export function NumberField({ value, placeholder, fractional, onChange, ...field }: NumberProps) {
   const saved = value?.toString() ?? "";
   return (
     <Field {...field}>
@@ -116,9 +129,10 @@ export function NumberField({ value, placeholder, fractional, ...field }: Number
           autocomplete="off"
           defaultValue={saved}
           placeholder={placeholder}
-          onInput={({ currentTarget: input }) =>
-            input.setCustomValidity(input.value === saved ? "" : numberError(input.value.trim(), fractional))
-          }
+          onInput={({ currentTarget: input }) => {
+            input.setCustomValidity(input.value === saved ? "" : numberError(input.value.trim(), fractional));
+            onChange?.(input.value);
+          }}
         />
       )}
     </Field>
@@ -173,11 +187,21 @@ export function SelectField({ choices, value, onChange, ...field }: SelectProps)
   );
 }
 
-export function CheckField({ value, ...field }: FieldProps & { value?: boolean }) {
+interface CheckProps extends FieldProps {
+  value?: boolean;
+  onChange?: (checked: boolean) => void;
+}
+
+export function CheckField({ value, onChange, ...field }: CheckProps) {
   const { control, notes } = useControl(field);
   return (
     <div class="field check">
-      <input {...control} type="checkbox" defaultChecked={value} />
+      <input
+        {...control}
+        type="checkbox"
+        defaultChecked={value}
+        onInput={(event) => onChange?.(event.currentTarget.checked)}
+      />
       <label for={control.id}>{field.label}</label>
       {notes}
     </div>

@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { filterBy, here, useParam } from "../location";
+import { Button } from "./Button";
 import { options, type Choices } from "./Field";
 import { Icon } from "./Icon";
 
@@ -60,10 +61,35 @@ export function Segments({ param, label, choices }: ChoiceProps) {
   return (
     <div class="segments" role="group" aria-label={label}>
       {choices.map(([value, text]) => (
-        <a key={value} href={here({ [param]: value })} aria-current={value === current}>
+        <a key={value} href={here({ [param]: value, cursor: undefined })} aria-current={value === current}>
           {text}
         </a>
       ))}
     </div>
+  );
+}
+
+/** Shows a filter that a link has set, and takes it off when pressed. */
+export function ActiveFilter({ param, label }: { param: string; label: string }) {
+  const value = useParam(param);
+  if (!value) return null;
+  return (
+    <Button icon="close" onClick={() => filterBy({ [param]: undefined })}>
+      {label}: {value}
+    </Button>
+  );
+}
+
+/** A UTC day that is a parameter of the URL. */
+export function DayFilter({ param, label }: { param: string; label: string }) {
+  return (
+    <label class="row muted">
+      {label}
+      <input
+        type="date"
+        defaultValue={useParam(param)}
+        onInput={(event) => filterBy({ [param]: event.currentTarget.value })}
+      />
+    </label>
   );
 }

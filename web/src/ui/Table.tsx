@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useRef } from "preact/hooks";
+import { count } from "../format";
 import { filterBy } from "../location";
 import { Icon } from "./Icon";
 
@@ -7,7 +8,7 @@ export interface Column<Row> {
   title: string;
   cell: (row: Row) => ComponentChildren;
   /** "number" aligns to the right, "text" may wrap, "time" wraps on a phone, and "actions" has no visible title. */
-  kind?: "number" | "text" | "time" | "actions";
+  kind?: "number" | "text" | "time" | "narrow" | "actions";
   /** Left out at phone width. */
   minor?: boolean;
   /** The value of the URL's `sort` that orders by this column; a leading "-" is descending. */
@@ -90,4 +91,8 @@ export function None({ children = "–" }: { children?: ComponentChildren }) {
 /** A second line in a cell, for a fact that must stay in view at phone width. */
 export function Subline({ children }: { children: ComponentChildren }) {
   return <div class="subline">{children}</div>;
+}
+
+export function Denied({ n }: { n: number }) {
+  return n > 0 ? <span class="toned bad">{count(n)}</span> : <None>0</None>;
 }

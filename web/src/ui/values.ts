@@ -1,3 +1,5 @@
+import { Problem } from "../api/problem";
+
 /** Reads a submitted form. An empty field is null, which the API takes for "not set". */
 export class Values {
   private readonly data: FormData;
@@ -36,6 +38,18 @@ export class Values {
       .split(separator)
       .map((entry) => entry.trim())
       .filter((entry) => entry !== "");
+  }
+
+  /** Reads lines of "name: value". */
+  pairs(field: string): Record<string, string> {
+    const pairs = new Map<string, string>();
+    for (const line of this.list(field)) {
+      const [, name, value = ""] = /^([^:]+):(.*)$/.exec(line)?.map((part) => part.trim()) ?? [];
+      if (!name) throw Problem.at(field, `Write "${line}" as name: value.`);
+      if (pairs.has(name)) throw Problem.at(field, `${name} is given twice.`);
+      pairs.set(name, value);
+    }
+    return Object.fromEntries(pairs);
   }
 
   /** The values of all the fields with this name, such as a group's checked boxes. */

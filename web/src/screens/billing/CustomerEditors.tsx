@@ -1,14 +1,12 @@
 import { useState } from "preact/hooks";
-import type { Customer } from "../../api/model";
+import type { Customer, Schemas } from "../../api/model";
 import { customers } from "../../api/resources";
-import { rps } from "../../format";
-import { navigate, useParam } from "../../location";
+import { navigate } from "../../location";
 import { customerUrl } from "../../parts/cells";
-import { useTiers } from "../../parts/tiers";
-import { Dialog } from "../../ui/Dialog";
-import { closeDialog, Editors, VersionForm } from "../../ui/Editors";
-import { LinesField, NumberField, SelectField, TextField } from "../../ui/Field";
-import { Loaded } from "../../ui/Loaded";
+import { TierField } from "../../parts/tiers";
+import { Editors } from "../../ui/Editors";
+import { Disclosure, LinesField, NumberField, SelectField, TextField, TimeField } from "../../ui/Field";
+import { betweenAddresses, type Values } from "../../ui/values";
 import { Forecast } from "./Forecast";
 
 export const states = [
@@ -21,16 +19,7 @@ export function CustomerEditors({ onDeleted }: { onDeleted?: () => void }) {
     <Editors
       resource={customers}
       fields={(customer) => <CustomerFields customer={customer} />}
-      body={(values, customer) => ({
-        id: customer ? undefined : values.text("id"),
-        name: values.text("name"),
-        // The tier's menu is absent until the tiers have loaded, and that must not clear the tier.
-        tier: values.has("tier") ? values.text("tier") : undefined,
-        state: values.text("state") as Customer["state"],
-        safety_valve_rps: values.number("safety_valve_rps"),
-        contact: values.text("contact"),
-        notes: values.text("notes"),
-      })}
+      body={readCustomer}
       deleteWarning={(customer) => (
         <>
           <strong>{customer.name}</strong> loses its bindings and tokens, so its traffic will be limited as
@@ -43,10 +32,26 @@ export function CustomerEditors({ onDeleted }: { onDeleted?: () => void }) {
   );
 }
 
+function readCustomer(values: Values, customer?: Customer): Schemas["NewCustomer"] {
+  return {
+    id: customer ? undefined : values.text("id"),
+    name: values.text("name"),
+    // The tier's menu is absent until the tiers have loaded, and that must not clear the tier.
+    tier: values.has("tier") ? values.text("tier") : undefined,
+    state: values.text("state") as Customer["state"],
+    enforce_at: values.time("enforce_at"),
+    safety_valve_rps: values.number("safety_valve_rps"),
+    contact: values.text("contact"),
+    emails: values.list("emails", betweenAddresses),
+    notes: values.text("notes"),
+  };
+}
+
 function CustomerFields({ customer }: { customer?: Customer }) {
   const [tier, setTier] = useState(customer?.tier ?? "");
   const [state, setState] = useState<string>(customer?.state ?? "EVALUATION");
   const changed = tier !== customer?.tier || state !== customer.state;
+  const canSchedule = state === "EVALUATION" && tier && !customer?.managed_fields?.includes("state");
   return (
     <>
       <TextField name="name" label="Name" value={customer?.name} required autofocus />
@@ -61,88 +66,42 @@ function CustomerFields({ customer }: { customer?: Customer }) {
           choices={states}
           value={state}
           onChange={setState}
-          hint={state === "ENFORCEMENT" ? "Held to its tier." : "Measured, and not limited."}
+          hint={
+            state === "ENFORCEMENT"
+              ? "Held to its tier."
+              : `Measured, and not limited.${tier && " Its plan is not enforced yet."}`
+          }
         />
       </div>
+      {canSchedule && (
+        <TimeField
+          name="enforce_at"
+          label="Enforce from (UTC)"
+          value={customer?.enforce_at}
+          hint="It switches to ENFORCEMENT by itself at this time. Leave it empty for never."
+        />
+      )}
       {customer && changed && tier && state === "ENFORCEMENT" && (
         <Forecast customer={customer.id} tier={tier} />
       )}
-      <NumberField
-        name="safety_valve_rps"
-        label="Safety valve"
-        fractional
-        value={customer?.safety_valve_rps}
-        placeholder="as in the settings"
-        hint="Requests a second above which it is limited even in EVALUATION."
-      />
       <TextField name="contact" label="Contact" value={customer?.contact} />
+      <TextField
+        name="emails"
+        label="Emails"
+        value={customer?.emails?.join(", ")}
+        hint="These addresses get the mail that the settings turn on."
+      />
       <LinesField name="notes" label="Notes" value={customer?.notes} />
-    </>
-  );
-}
-
-function TierField({ value, onChange }: { value: string; onChange: (tier: string) => void }) {
-  return (
-    <Loaded query={useTiers()}>
-      {(tiers) => (
-        <SelectField
-          name="tier"
-          label="Tier"
-          choices={[
-            ["", "No tier"],
-            ...tiers.map((tier) => [tier.id, `${tier.name} (${rps(tier.rps)})`] as const),
-          ]}
-          value={value}
-          onChange={onChange}
-          hint={tiers.length === 0 && <a href="/tiers?new=tier">Create the first tier</a>}
+      <Disclosure title="Its own safety valve" open={customer?.safety_valve_rps != null}>
+        <NumberField
+          name="safety_valve_rps"
+          label="Safety valve"
+          fractional
+          value={customer?.safety_valve_rps}
+          placeholder="as in the settings"
+          hint="Requests a second above which it is limited even in EVALUATION."
         />
-      )}
-    </Loaded>
-  );
-}
-
-/** The dialog at ?switch=STATE. */
-export function StateSwitch({ id }: { id: string }) {
-  const asked = useParam("switch");
-  const state = states.find(([value]) => value === asked)?.[0];
-  if (!state) return null;
-  const close = () => closeDialog("switch");
-  return (
-    <Dialog title={`Switch to ${state}?`} onClose={close}>
-      <VersionForm
-        resource={customers}
-        id={id}
-        verb="Switch"
-        done={`Now in ${state}`}
-        act={(values, { at }) =>
-          customers.update(at, { state, tier: values.text("tier") || undefined }).then(close)
-        }
-        onCancel={close}
-      >
-        {(customer) =>
-          state === "ENFORCEMENT" ? (
-            <Enforcement customer={customer} />
-          ) : (
-            <p>
-              <strong>{customer.name}</strong> will be measured, and limited only while its safety valve is
-              tripped.
-            </p>
-          )
-        }
-      </VersionForm>
-    </Dialog>
-  );
-}
-
-function Enforcement({ customer }: { customer: Customer }) {
-  const [tier, setTier] = useState(customer.tier);
-  return (
-    <>
-      <p>
-        From its next request on, <strong>{customer.name}</strong> gets a 429 for whatever is beyond its tier.
-      </p>
-      <TierField value={tier} onChange={setTier} />
-      {tier && <Forecast customer={customer.id} tier={tier} />}
+      </Disclosure>
     </>
   );
 }

@@ -1,119 +1,83 @@
-import { api, apiUrl, everyPage } from "../../api/client";
-import type { Customer, Figure, Tier } from "../../api/model";
-import { useQuery } from "../../api/query";
-import { month, rate, rps } from "../../format";
+import { useMemo } from "preact/hooks";
+import type { Customer, Figure } from "../../api/model";
+import { useQuery, type Query } from "../../api/query";
 import { here, useParam } from "../../location";
 import { figureColumns } from "../../parts/figures";
-import { smallestCovering, tierName, useTiers } from "../../parts/tiers";
-import { Button } from "../../ui/Button";
+import { useTiers } from "../../parts/tiers";
 import { Empty, Loaded } from "../../ui/Loaded";
-import { Card, Stat, Stats } from "../../ui/Page";
-import { None, Table } from "../../ui/Table";
-import { spanOf } from "../../usage/span";
-import { UsageChart } from "./UsageChart";
+import { Card } from "../../ui/Page";
+import { Table } from "../../ui/Table";
+import { BreakdownCard } from "../../usage/BreakdownCard";
+import type { UsageSource } from "../../usage/source";
+import { spanOf, wholeDaysOf } from "../../usage/span";
+import { TrafficCard } from "../../usage/TrafficCard";
+import { CustomerSummary, Quotas } from "./CustomerSummary";
+import { Revisions } from "./Revisions";
+import { usageSource } from "./usageSource";
 
 export function CustomerUsage({ customer }: { customer: Customer }) {
-  const { id } = customer;
-  const tiers = useTiers();
-  const monthly = useQuery(
-    () => everyPage((query) => api.GET("/customers/{id}/p95/monthly", { params: { path: { id }, query } })),
-    [id],
-  );
-  const span = spanOf(useParam("period"), Date.now());
-  const months = monthly.data ?? [];
-  const all = tiers.data ?? [];
+  const source = useMemo(() => usageSource(customer.id), [customer.id]);
+  const tier = useTiers().data?.find(({ id }) => id === customer.tier);
+  const monthly = useQuery(() => source.read("p95/monthly"), [source], { every: 15_000 });
+  const period = useParam("period");
+  const { month } = spanOf(period, Date.now());
   return (
     <>
-      <Loaded query={tiers}>{() => <Summary customer={customer} months={months} tiers={all} />}</Loaded>
-      <UsageChart
-        id={id}
-        tier={all.find((tier) => tier.id === customer.tier)}
-        p95={months.findLast(({ period }) => period <= span.month)}
+      {!customer.is_deleted && (
+        <>
+          <CustomerSummary customer={customer} tier={tier} monthly={monthly} />
+          <Quotas customer={customer.id} />
+        </>
+      )}
+      <TrafficCard
+        source={source}
+        tier={tier}
+        p95={monthly.data?.findLast((figure) => figure.period <= month)}
       />
-      <Card
-        title="Monthly p95"
-        actions={<Csv path={`/customers/${id}/p95/monthly`} what="the monthly p95" />}
-      >
-        <Loaded query={monthly}>
-          {(figures) => <Figures label="Monthly p95" figures={figures} tiers={all} />}
-        </Loaded>
+      <BreakdownCard source={source} />
+      <Card title="Monthly p95" actions={source.csvButton("p95/monthly", "the monthly p95")}>
+        <Figures label="Monthly p95" query={monthly} />
       </Card>
-      <Daily id={id} period={span.month} tiers={all} />
+      <Daily source={source} month={period?.startsWith(month) ? month : undefined} />
+      <Revisions customer={customer.id} />
     </>
   );
 }
 
-function Summary({ customer, months, tiers }: { customer: Customer; months: Figure[]; tiers: Tier[] }) {
-  const last = customer.last_monthly_p95;
-  const running = months.find((figure) => !figure.final);
-  const tier = tiers.find(({ id }) => id === customer.tier);
-  // A month that has just begun says little, and a finished one may be out of date: the tier must cover both.
-  const basis = running && running.p95_offered_rps >= (last?.p95_offered_rps ?? 0) ? running : last;
-  const needed = basis && smallestCovering(tiers, basis.p95_offered_rps);
-  const outgrown = basis && tier && basis.p95_offered_rps > tier.rps;
-  return (
-    <Stats>
-      <Stat
-        label="Last monthly p95"
-        value={last ? rate(last.p95_rps) : <None />}
-        unit={last ? "rps" : undefined}
-      >
-        {last ? month(last.period) : "No month has finished yet"}
-      </Stat>
-      <Stat label="p95 so far" value={running ? rate(running.p95_rps) : <None />} unit={running && "rps"}>
-        {running ? month(running.period) : "No traffic yet"}
-      </Stat>
-      <Stat label="Tier" value={tierName(tiers, customer.tier)}>
-        {tier && rps(tier.rps)}
-      </Stat>
-      <Stat
-        label="Smallest tier that covers it"
-        value={
-          basis ? (
-            <span class={outgrown ? "toned warn" : undefined}>{needed?.name ?? "None does"}</span>
-          ) : (
-            <None />
-          )
-        }
-      >
-        {basis && `Offered p95 of ${rps(basis.p95_offered_rps)} in ${month(basis.period)}`}
-      </Stat>
-    </Stats>
-  );
-}
-
-function Daily({ id, period, tiers }: { id: string; period: string; tiers: Tier[] }) {
-  const chosen = useParam("period")?.startsWith(period);
-  const { from, to } = spanOf(chosen ? period : "days", Date.now());
-  const daily = useQuery(
-    () =>
-      everyPage((page) =>
-        api.GET("/customers/{id}/p95/daily", { params: { path: { id }, query: { ...page, from, to } } }),
-      ),
-    [id, from, to],
-  );
+function Daily({ source, month }: { source: UsageSource; month?: string }) {
+  const { from, to, title } = wholeDaysOf(month ?? "days", Date.now());
+  const daily = useQuery(() => source.read("p95/daily", { from, to }), [source, from, to], { every: 15_000 });
   return (
     <Card
       title="Daily p95"
-      about={chosen ? month(period) : "The last 30 days. Choose a month above for its days."}
-      actions={<Csv path={`/customers/${id}/p95/daily`} what="the daily p95" />}
+      about={month ? title : `${title}. Choose a month above for its days.`}
+      actions={source.csvButton("p95/daily", "the daily p95")}
     >
-      <Loaded query={daily}>
-        {(figures) => <Figures label="Daily p95" figures={figures} tiers={tiers} />}
-      </Loaded>
+      <Figures label="Daily p95" query={daily} />
     </Card>
   );
 }
 
-function Figures({ label, figures, tiers }: { label: string; figures: Figure[]; tiers: Tier[] }) {
+function Figures({ label, query }: { label: string; query: Query<Figure[]> }) {
   return (
-    <Table
-      label={label}
-      rows={figures.toReversed()}
-      rowKey={(figure) => figure.period}
-      columns={[{ title: "Period", cell: periodLink }, ...figureColumns<Figure>(tiers)]}
-      empty={<Empty title="No usage to rank">Figures start with the customer's first request.</Empty>}
-    />
+    <Loaded query={query}>
+      {(figures) => (
+        <Table
+          label={label}
+          rows={figures.toReversed()}
+          rowKey={(figure) => figure.period}
+          columns={[
+            { title: "Period", cell: periodLink },
+            ...figureColumns(figures, ({ period }) => here({ revisions: period })),
+          ]}
+          empty={
+            <Empty title="No usage to rank">
+              Figures start when the first five-minute slot with traffic has ended.
+            </Empty>
+          }
+        />
+      )}
+    </Loaded>
   );
 }
 
@@ -122,13 +86,5 @@ function periodLink({ period }: Figure) {
     <a href={here({ period })} onClick={() => scrollTo(0, 0)}>
       {period}
     </a>
-  );
-}
-
-function Csv({ path, what }: { path: string; what: string }) {
-  return (
-    <Button icon="download" download label={`CSV of ${what}`} href={apiUrl(path, { format: "csv" })}>
-      CSV
-    </Button>
   );
 }

@@ -1,8 +1,9 @@
 import { api, data } from "../../api/client";
-import type { Customer, Tier } from "../../api/model";
+import type { Customer } from "../../api/model";
 import { useQuery } from "../../api/query";
+import { customers } from "../../api/resources";
 import type { operations } from "../../api/schema";
-import { rate } from "../../format";
+import { month, rate, rps } from "../../format";
 import { useParam } from "../../location";
 import { CustomerBadges, CustomerLink } from "../../parts/cells";
 import { tierName, useTiers } from "../../parts/tiers";
@@ -12,7 +13,7 @@ import { Empty, NoMatch } from "../../ui/Loaded";
 import { Badge } from "../../ui/Notice";
 import { Card, Page } from "../../ui/Page";
 import { PagedTable, pageSize } from "../../ui/PagedTable";
-import { None } from "../../ui/Table";
+import { None, Subline } from "../../ui/Table";
 import { CustomerEditors, states } from "./CustomerEditors";
 
 type Sort = NonNullable<operations["list-customers"]["parameters"]["query"]>["sort"];
@@ -30,7 +31,7 @@ export function Customers() {
     { keepPrevious: true },
   );
   const tiers = useTiers().data ?? [];
-  const actions = useActions<Customer>("customer", (customer) => [customer.id, customer.name]);
+  const actions = useActions(customers, (customer) => customer.name);
   return (
     <Page
       title="Customers"
@@ -60,7 +61,7 @@ export function Customers() {
               title: "Name",
               kind: "text",
               sort: "name",
-              cell: (c) => <CustomerLink id={c.id} name={c.name} />,
+              cell: name,
             },
             { title: "ID", minor: true, sort: "id", cell: (c) => <code class="muted">{c.id}</code> },
             { title: "Tier", kind: "text", minor: true, sort: "tier", cell: (c) => tierName(tiers, c.tier) },
@@ -70,7 +71,7 @@ export function Customers() {
               kind: "number",
               minor: true,
               sort: "-p95",
-              cell: (c) => lastP95(c, tiers),
+              cell: ({ last_monthly_p95: last }) => (last ? rate(last.p95_rps) : <None />),
             },
             actions,
           ]}
@@ -91,12 +92,16 @@ export function Customers() {
   );
 }
 
-function lastP95({ last_monthly_p95: last, tier }: Customer, tiers: Tier[]) {
-  if (!last) return <None />;
-  const above = tiers.some(({ id, rps }) => id === tier && last.p95_offered_rps > rps);
+function name({ id, name, tier_fit: fit }: Customer) {
   return (
     <>
-      {above && <Badge tone="warn">Above tier</Badge>} {rate(last.p95_rps)}
+      <CustomerLink id={id} name={name} />
+      {fit?.above_tier && (
+        <Subline>
+          <Badge tone="warn">Above tier</Badge> Offered p95 of {rps(fit.p95_offered_rps)} in{" "}
+          {month(fit.period)}
+        </Subline>
+      )}
     </>
   );
 }

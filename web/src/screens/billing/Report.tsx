@@ -1,15 +1,16 @@
-import { api, apiUrl, data } from "../../api/client";
+import { api, csvUrl, data } from "../../api/client";
 import type { ReportRow } from "../../api/model";
 import { useQuery } from "../../api/query";
 import { iso, month } from "../../format";
 import { href, useParam } from "../../location";
 import { customerUrl } from "../../parts/cells";
 import { figureColumns } from "../../parts/figures";
-import { useTiers } from "../../parts/tiers";
 import { Button } from "../../ui/Button";
 import { Empty } from "../../ui/Loaded";
+import { Badge } from "../../ui/Notice";
 import { Card, Page } from "../../ui/Page";
 import { PagedTable, pageSize } from "../../ui/PagedTable";
+import { Subline } from "../../ui/Table";
 
 /** The month that is some months after another, both written as 2026-02. */
 function shifted(period: string, months: number): string {
@@ -25,19 +26,13 @@ export function Report() {
     () => data(api.GET("/reports/monthly", { params: { query: { period, cursor, limit: pageSize } } })),
     [period, cursor],
   );
-  const tiers = useTiers().data ?? [];
   const turn = (months: number) => href("/report", { period: shifted(period, months) });
   return (
     <Page
       title="Monthly report"
       about="What to invoice: the 95th percentile of what each customer was served."
       actions={
-        <Button
-          kind="primary"
-          icon="download"
-          download
-          href={apiUrl("/reports/monthly", { period, format: "csv" })}
-        >
+        <Button kind="primary" icon="download" download href={csvUrl("/reports/monthly", { period })}>
           Download CSV
         </Button>
       }
@@ -61,12 +56,10 @@ export function Report() {
           query={list}
           rowKey={(row) => row.customer}
           columns={[
-            {
-              title: "Customer",
-              kind: "text",
-              cell: (row) => <a href={href(customerUrl(row.customer), { period })}>{row.name}</a>,
-            },
-            ...figureColumns<ReportRow>(tiers),
+            { title: "Customer", kind: "text", cell: customer },
+            ...figureColumns(list.data?.items ?? [], (row) =>
+              href(customerUrl(row.customer), { period, revisions: period }),
+            ),
           ]}
           empty={
             <Empty icon="report" title="No customers yet">
@@ -76,5 +69,14 @@ export function Report() {
         />
       </Card>
     </Page>
+  );
+}
+
+function customer({ customer: id, name, contact, deleted, period }: ReportRow) {
+  return (
+    <>
+      <a href={href(customerUrl(id), { period })}>{name}</a> {deleted && <Badge>Deleted</Badge>}
+      {contact && <Subline>{contact}</Subline>}
+    </>
   );
 }

@@ -1,19 +1,28 @@
+import { api, data } from "../../api/client";
 import type { Tier } from "../../api/model";
+import { useQuery } from "../../api/query";
 import { tiers } from "../../api/resources";
-import { count, rate } from "../../format";
+import { count, money, plural, rate } from "../../format";
 import { href } from "../../location";
 import { useTiers } from "../../parts/tiers";
 import { Editors, NewButton, useActions } from "../../ui/Editors";
-import { NumberField, TextField } from "../../ui/Field";
 import { Empty, Loaded } from "../../ui/Loaded";
+import { Badge } from "../../ui/Notice";
 import { Card, Page } from "../../ui/Page";
-import { Table } from "../../ui/Table";
+import { None, Subline, Table } from "../../ui/Table";
+import { describeLimit } from "../../usage/limits";
+import { readTier, TierFields } from "./TierFields";
 
 export function Tiers() {
   const list = useTiers();
-  const actions = useActions<Tier>("tier", (tier) => [tier.id, tier.name]);
+  const currency = useQuery(() => data(api.GET("/settings")), []).data?.currency ?? "";
+  const actions = useActions(tiers, (tier) => tier.name);
   return (
-    <Page title="Tiers" about="The plans that customers pay for." actions={<NewButton noun="tier" />}>
+    <Page
+      title="Tiers"
+      about="The plans that customers and publishers are on."
+      actions={<NewButton noun="tier" />}
+    >
       <Card>
         <Loaded query={list}>
           {(rows) => (
@@ -22,25 +31,36 @@ export function Tiers() {
               rows={rows}
               rowKey={(tier) => tier.id}
               columns={[
-                { title: "Name", kind: "text", cell: (tier) => <strong>{tier.name}</strong> },
-                { title: "ID", minor: true, cell: (tier) => <code>{tier.id}</code> },
-                { title: "Rate (rps)", kind: "number", cell: (tier) => rate(tier.rps) },
+                { title: "Name", kind: "text", cell: name },
+                {
+                  title: "Rate (rps)",
+                  kind: "number",
+                  cell: (tier) => (tier.rps === null ? <None /> : rate(tier.rps)),
+                },
                 {
                   title: "Burst",
                   kind: "number",
-                  cell: (tier) => count(tier.burst),
+                  minor: true,
+                  cell: (tier) => (tier.rps === null ? <None /> : count(tier.burst ?? 0)),
                 },
-                {
-                  title: "Used by",
+                rows.some((tier) => limitsOf(tier).length > 0) && {
+                  title: "Further limits",
+                  kind: "text",
+                  cell: furtherLimits,
+                },
+                rows.some((tier) => tier.price) && {
+                  title: "A month",
                   kind: "number",
                   minor: true,
-                  cell: (tier) => <a href={href("/customers", { tier: tier.id })}>Customers</a>,
+                  cell: (tier) => (tier.price ? money(tier.price, currency) : <None />),
                 },
+                { title: "Used by", kind: "number", minor: true, cell: (tier) => <Users tier={tier} /> },
                 actions,
               ]}
               empty={
                 <Empty icon="tiers" title="No tiers yet">
-                  A tier is a rate and a burst. A customer needs one before it can be switched to ENFORCEMENT.
+                  A tier is a plan: a rate, a quota, or several limits. A customer needs one before it can be
+                  switched to ENFORCEMENT.
                 </Empty>
               }
             />
@@ -49,47 +69,56 @@ export function Tiers() {
       </Card>
       <Editors
         resource={tiers}
-        fields={(tier) => <TierFields tier={tier} />}
-        body={(values, tier) => ({
-          id: tier ? undefined : values.text("id"),
-          name: values.text("name"),
-          rps: values.required("rps"),
-          burst: values.number("burst"),
-        })}
-        deleteWarning={(tier) => (
-          <>
-            <strong>{tier.name}</strong> can be deleted only while no customer is on it.
-          </>
-        )}
+        fields={(tier) => <TierFields tier={tier} currency={currency} />}
+        body={readTier}
+        inUse={inUse}
+        deleteWarning={(tier) =>
+          inUse(tier) ? (
+            <>
+              <strong>{tier.name}</strong> cannot be deleted while it is used by <Users tier={tier} />. Move
+              them to another tier first.
+            </>
+          ) : (
+            <>
+              No customer or token is on <strong>{tier.name}</strong>. Finished months keep its name, rate and
+              price.
+            </>
+          )
+        }
       />
     </Page>
   );
 }
 
-function TierFields({ tier }: { tier?: Tier }) {
+const limitsOf = (tier: Tier) => Object.entries(tier.limits);
+const inUse = (tier: Tier) => tier.customers + tier.tokens > 0;
+
+function name(tier: Tier) {
   return (
     <>
-      <TextField name="name" label="Name" value={tier?.name} required autofocus />
-      {!tier && (
-        <TextField name="id" label="ID" code placeholder="made from the name" hint="It never changes." />
+      <strong>{tier.name}</strong>{" "}
+      {tier.rps !== null && tier.burst === 0 && <Badge tone="bad">Admits nothing</Badge>}
+      <Subline>
+        <code>{tier.id}</code>
+      </Subline>
+    </>
+  );
+}
+
+function furtherLimits(tier: Tier) {
+  if (limitsOf(tier).length === 0) return <None />;
+  return limitsOf(tier).map(([name, limit]) => <div key={name}>{describeLimit(limit)}</div>);
+}
+
+function Users({ tier }: { tier: Tier }) {
+  if (!inUse(tier)) return <None>Nobody</None>;
+  return (
+    <>
+      {tier.customers > 0 && (
+        <a href={href("/customers", { tier: tier.id })}>{plural(tier.customers, "customer")}</a>
       )}
-      <div class="fields">
-        <NumberField
-          name="rps"
-          label="Rate"
-          value={tier?.rps}
-          fractional
-          required
-          hint="Requests a second."
-        />
-        <NumberField
-          name="burst"
-          label="Burst"
-          value={tier?.burst_derived ? null : tier?.burst}
-          placeholder="5 × rate"
-          hint="Requests that may come at once."
-        />
-      </div>
+      {tier.customers > 0 && tier.tokens > 0 && " and "}
+      {tier.tokens > 0 && <a href={href("/tokens", { tier: tier.id })}>{plural(tier.tokens, "token")}</a>}
     </>
   );
 }

@@ -1,5 +1,4 @@
 import { api, data } from "../../api/client";
-import type { Binding } from "../../api/model";
 import { useQuery } from "../../api/query";
 import { bindings } from "../../api/resources";
 import { useParam } from "../../location";
@@ -31,7 +30,7 @@ export function BindingList({ customer }: { customer?: string }) {
     [customer, q, cursor],
     { keepPrevious: true },
   );
-  const actions = useActions<Binding>("binding", (binding) => [binding.id, binding.cidr]);
+  const actions = useActions(bindings, (binding) => binding.cidr);
   return (
     <>
       <Card

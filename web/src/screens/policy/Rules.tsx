@@ -1,17 +1,20 @@
 import { api, data } from "../../api/client";
 import type { Rule } from "../../api/model";
 import { useQuery } from "../../api/query";
-import { count, duration } from "../../format";
-import { useParam } from "../../location";
+import { rules } from "../../api/resources";
+import { abridged, count } from "../../format";
+import { here, useParam } from "../../location";
 import { Expiry, hasExpired } from "../../parts/cells";
-import { NewButton, useActions } from "../../ui/Editors";
+import { Editors, NewButton, useActions } from "../../ui/Editors";
 import { Search } from "../../ui/Filters";
 import { Empty, NoMatch } from "../../ui/Loaded";
 import { Badge } from "../../ui/Notice";
 import { Card, Page } from "../../ui/Page";
 import { PagedTable, pageSize } from "../../ui/PagedTable";
-import { None } from "../../ui/Table";
-import { RuleEditors } from "./RuleEditors";
+import { Subline } from "../../ui/Table";
+import { admitsNothing, describeLimit } from "../../usage/limits";
+import { RuleCounters } from "./RuleCounters";
+import { readRule, RuleFields } from "./RuleFields";
 
 export function Rules() {
   const q = useParam("q");
@@ -21,11 +24,11 @@ export function Rules() {
     [q, cursor],
     { keepPrevious: true },
   );
-  const actions = useActions<Rule>("rule", (rule) => [rule.id, rule.id]);
+  const actions = useActions(rules, (rule) => rule.id);
   return (
     <Page
       title="Rules"
-      about="Exceptions for paths, ranges and callers. The first rule that matches a request applies."
+      about="Limits, costs and exemptions for some requests. Every rule that matches applies, down to the first one marked Last."
       actions={<NewButton noun="rule" />}
     >
       <Card actions={<Search label="Search rules" />}>
@@ -34,15 +37,10 @@ export function Rules() {
           query={list}
           rowKey={(rule) => rule.id}
           columns={[
-            { title: "Order", cell: (rule) => rule.position },
-            { title: "ID", kind: "text", cell: (rule) => <strong>{rule.id}</strong> },
-            { title: "Matches", kind: "text", minor: true, cell: conditions },
+            { title: "Order", kind: "narrow", minor: true, cell: (rule) => rule.position },
+            { title: "Rule", kind: "text", cell: conditions },
             { title: "Effect", kind: "text", cell: effects },
-            {
-              title: "Expires",
-              minor: !list.data?.items.some(hasExpired),
-              cell: (rule) => <Expiry time={rule.expires} />,
-            },
+            { title: "Expires", minor: true, cell: (rule) => <Expiry time={rule.expires} /> },
             actions,
           ]}
           empty={
@@ -57,45 +55,70 @@ export function Rules() {
           }
         />
       </Card>
-      <RuleEditors />
+      <Editors
+        resource={rules}
+        fields={(rule) => <RuleFields rule={rule} />}
+        body={readRule}
+        deleteWarning={(rule) => (
+          <>
+            The requests that <strong>{rule.id}</strong> matches are left with the other rules and their usual
+            limits.
+          </>
+        )}
+      />
+      <RuleCounters />
     </Page>
   );
 }
 
-const mostListed = 3;
-
-function abridged(entries: string[] | null): string {
-  const list = entries ?? [];
-  const more = list.length > mostListed ? ` and ${count(list.length - mostListed)} more` : "";
-  return list.slice(0, mostListed).join(", ") + more;
-}
-
-function conditions({ methods, host, path, cidrs, identities }: Rule) {
+function conditions(rule: Rule) {
   const lines = [
-    `${methods?.join(",") ?? ""} ${host}${path}`.trim(),
-    abridged(cidrs),
-    abridged(identities),
+    `${rule.methods?.join(",") ?? ""} ${rule.host}${rule.path}`.trim(),
+    abridged(Object.entries(rule.headers ?? {}).map(([name, value]) => `${name}: ${value}`)),
+    abridged(rule.cidrs ?? []),
+    abridged(rule.identities ?? []),
+    rule.callers?.length ? `callers: ${rule.callers.join(", ")}` : "",
+    rule.tiers?.length ? `tiers: ${abridged(rule.tiers)}` : "",
   ].filter(Boolean);
-  if (lines.length === 0) return <None>Every request</None>;
-  return lines.map((line) => (
-    <div key={line} class="code">
-      {line}
-    </div>
-  ));
+  return (
+    <>
+      <strong>{rule.id}</strong>
+      {lines.length === 0 && <Subline>Every request</Subline>}
+      {lines.map((line) => (
+        <Subline key={line}>
+          <code>{line}</code>
+        </Subline>
+      ))}
+    </>
+  );
 }
 
-function effects({ exempt, cost, limit, shadow }: Rule) {
+function effects(rule: Rule) {
+  const { id, exempt, cost, limit, last, shadow } = rule;
+  const per = limit?.per?.join(", ") || "caller";
   return (
-    <div class="row">
-      {exempt && <Badge tone="good">Exempt</Badge>}
-      {cost !== null && <Badge>Costs {count(cost)}</Badge>}
-      {limit?.count === 0 && <Badge tone="bad">Block</Badge>}
-      {limit && limit.count > 0 && (
-        <Badge tone="info">
-          {count(limit.count)} in {duration(limit.seconds)}
-        </Badge>
+    <>
+      <div class="row">
+        {exempt && <Badge tone="good">Exempt</Badge>}
+        {cost !== null && <Badge>Costs {count(cost)}</Badge>}
+        {limit &&
+          (admitsNothing(limit) ? (
+            <Badge tone="bad">Block</Badge>
+          ) : (
+            <Badge tone="info">{describeLimit(limit)}</Badge>
+          ))}
+        {last && <Badge>Last</Badge>}
+        {shadow && <Badge tone="warn">Shadow</Badge>}
+        {hasExpired(rule) && <Badge tone="warn">Expired</Badge>}
+      </div>
+      {per !== "caller" && (
+        <Subline>
+          {per === "all" ? "For everyone together" : `For each ${per}`} ·{" "}
+          <a href={here({ counters: id })} aria-label={`Counters of ${id}`}>
+            Counters
+          </a>
+        </Subline>
       )}
-      {shadow && <Badge tone="warn">Shadow</Badge>}
-    </div>
+    </>
   );
 }

@@ -3,16 +3,20 @@ import { api, data } from "../../api/client";
 import type { Token } from "../../api/model";
 import { useQuery } from "../../api/query";
 import { tokens } from "../../api/resources";
+import { minute } from "../../format";
 import { useParam } from "../../location";
-import { CustomerLink, Expiry, hasExpired, IdentityLink } from "../../parts/cells";
+import { CustomerLink, Expiry, hasExpired, IdentityLink, LastUsed } from "../../parts/cells";
 import { CustomerField } from "../../parts/CustomerField";
+import { TierField } from "../../parts/tiers";
 import { Editors, NewButton, useActions } from "../../ui/Editors";
-import { SelectField, TextField, TimeField } from "../../ui/Field";
-import { Search } from "../../ui/Filters";
+import { Disclosure, SelectField, TextField, TimeField } from "../../ui/Field";
+import { ActiveFilter, Search } from "../../ui/Filters";
 import { Empty, NoMatch } from "../../ui/Loaded";
+import { Badge } from "../../ui/Notice";
 import { Card, Page } from "../../ui/Page";
 import { PagedTable, pageSize } from "../../ui/PagedTable";
 import { SecretDialog } from "../../ui/SecretDialog";
+import { None, Subline } from "../../ui/Table";
 
 export function Tokens() {
   return (
@@ -25,13 +29,14 @@ export function Tokens() {
 /** Every token, or one customer's. */
 export function TokenList({ customer }: { customer?: string }) {
   const q = useParam("q");
+  const tier = useParam("tier");
   const cursor = useParam("cursor");
   const list = useQuery(
-    () => data(api.GET("/tokens", { params: { query: { customer, q, cursor, limit: pageSize } } })),
-    [customer, q, cursor],
+    () => data(api.GET("/tokens", { params: { query: { customer, tier, q, cursor, limit: pageSize } } })),
+    [customer, tier, q, cursor],
     { keepPrevious: true },
   );
-  const actions = useActions<Token>("token", (token) => [token.id, token.id]);
+  const actions = useActions(tokens, (token) => token.id);
   const [secret, setSecret] = useState<string>();
   return (
     <>
@@ -39,6 +44,7 @@ export function TokenList({ customer }: { customer?: string }) {
         actions={
           <>
             <Search label="Search by holder or note" />
+            <ActiveFilter param="tier" label="Tier" />
             <NewButton noun="token" />
           </>
         }
@@ -49,17 +55,21 @@ export function TokenList({ customer }: { customer?: string }) {
           rowKey={(token) => token.id}
           columns={[
             !customer && { title: "Holder", kind: "text", cell: holder },
-            { title: "Note", kind: "text", cell: (token) => token.note },
-            { title: "ID", minor: true, cell: (token) => <code>{token.id}</code> },
+            { title: "Token", kind: "text", cell: description },
             {
-              title: "Expires",
-              minor: !customer && !list.data?.items.some(hasExpired),
-              cell: (token) => <Expiry time={token.expires} />,
+              title: "Created (UTC)",
+              minor: true,
+              cell: (token) => (token.created ? minute(token.created) : <None>Unknown</None>),
             },
+            {
+              title: "Last used",
+              cell: (token) => <LastUsed time={token.last_used} known={!!token.created} />,
+            },
+            { title: "Expires", minor: true, cell: (token) => <Expiry time={token.expires} /> },
             actions,
           ]}
           empty={
-            q ? (
+            (q ?? tier) ? (
               <NoMatch />
             ) : (
               <Empty icon="tokens" title="No tokens yet">
@@ -75,6 +85,8 @@ export function TokenList({ customer }: { customer?: string }) {
         body={(values) => ({
           publisher: values.text("publisher"),
           customer: values.text("customer"),
+          // The menu of tiers is absent until they have loaded, and that must not clear a publisher's.
+          tier: values.has("tier") || values.has("customer") ? values.text("tier") : undefined,
           note: values.text("note"),
           expires: values.time("expires"),
           sha256: values.text("sha256") || undefined,
@@ -92,8 +104,25 @@ export function TokenList({ customer }: { customer?: string }) {
   );
 }
 
-function holder({ customer, publisher }: Token) {
-  return customer ? <CustomerLink id={customer} /> : <IdentityLink identity={`publisher:${publisher}`} />;
+function holder({ customer, publisher, tier }: Token) {
+  if (customer) return <CustomerLink id={customer} />;
+  return (
+    <>
+      <IdentityLink identity={`publisher:${publisher}`} />
+      {tier && <Subline>Tier {tier}</Subline>}
+    </>
+  );
+}
+
+function description(token: Token) {
+  return (
+    <>
+      {token.note} {hasExpired(token) && <Badge tone="warn">Expired</Badge>}
+      <Subline>
+        <code>{token.id}</code>
+      </Subline>
+    </>
+  );
 }
 
 const holders = [
@@ -117,14 +146,17 @@ function TokenFields({ token, customer }: { token?: Token; customer?: string }) 
       {kind === "customer" ? (
         <CustomerField required value={ofCustomer} />
       ) : (
-        <TextField
-          name="publisher"
-          label="Publisher"
-          code
-          required
-          value={token?.publisher}
-          hint="The ID that your app knows them by."
-        />
+        <>
+          <TextField
+            name="publisher"
+            label="Publisher"
+            code
+            required
+            value={token?.publisher}
+            hint="The ID that your app knows them by."
+          />
+          <TierField value={token?.tier} none="None: the publisher defaults" />
+        </>
       )}
       <TextField name="note" label="Note" value={token?.note} />
       <TimeField
@@ -134,12 +166,14 @@ function TokenFields({ token, customer }: { token?: Token; customer?: string }) 
         hint="Leave it empty for never."
       />
       {!token && (
-        <TextField
-          name="sha256"
-          label="SHA-256 of your own token"
-          code
-          hint="Only to register a token that your app issued. Leave it empty to have one made."
-        />
+        <Disclosure title="Register a token that your app issued">
+          <TextField
+            name="sha256"
+            label="SHA-256 of your own token"
+            code
+            hint="Leave it empty to have a token made."
+          />
+        </Disclosure>
       )}
     </>
   );

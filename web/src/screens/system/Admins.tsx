@@ -26,7 +26,7 @@ export function Admins() {
   const list = useQuery(() => everyPage((query) => api.GET("/admins", { params: { query } })), []);
   const canWrite = useCanWrite();
   return (
-    <Page title="Admins" about="Who can sign in here." actions={<NewButton noun="admin" />}>
+    <Page title="Admins" about="Who can sign in here with a password." actions={<NewButton noun="admin" />}>
       <Card>
         <Loaded query={list}>
           {(accounts) => (
@@ -84,6 +84,7 @@ function AdminDialogs({ accounts }: { accounts: Account[] }) {
       {creating && (
         <Dialog panel title="New admin" onClose={close}>
           <Form
+            guarded
             verb="Create"
             done="Admin created"
             onSubmit={(values) => create(values).then(close)}

@@ -1,16 +1,17 @@
 import { api, data } from "../../api/client";
 import { useQuery } from "../../api/query";
-import { count } from "../../format";
-import { Ago, Denied } from "../../parts/cells";
+import { count, duration } from "../../format";
+import { Ago } from "../../parts/cells";
 import { Empty, Loaded } from "../../ui/Loaded";
 import { Badge } from "../../ui/Notice";
 import { Card, Page, Stat, Stats } from "../../ui/Page";
-import { Table } from "../../ui/Table";
+import { Denied, None, Table } from "../../ui/Table";
 
 const health = {
   ok: { tone: "good", meaning: "" },
   behind: { tone: "warn", meaning: "Its policy is old, or its usage is waiting." },
   degraded: { tone: "bad", meaning: "It decides from its own counters." },
+  wrong_clock: { tone: "bad", meaning: "Its usage is filed under the wrong time." },
   silent: { tone: "bad", meaning: "It has stopped reporting." },
 } as const;
 
@@ -64,12 +65,13 @@ export function NodeList() {
                       kind: "text",
                       cell: (node) => (
                         <>
-                          <Badge tone={health[node.health].tone}>{node.health}</Badge>{" "}
+                          <Badge tone={health[node.health].tone}>{node.health.replace("_", " ")}</Badge>{" "}
                           {health[node.health].meaning}
                         </>
                       ),
                     },
                     { title: "Last seen", minor: true, cell: (node) => <Ago time={node.last_seen} /> },
+                    { title: "Clock", minor: true, cell: (node) => clock(node.clock_offset_seconds) },
                     { title: "Version", minor: true, kind: "text", cell: (node) => node.version },
                     { title: "Policy", kind: "number", minor: true, cell: (node) => node.policy_revision },
                     {
@@ -95,4 +97,9 @@ export function NodeList() {
       </Loaded>
     </Page>
   );
+}
+
+function clock(offset: number) {
+  if (offset === 0) return <None>Agrees</None>;
+  return `${duration(Math.abs(offset), 2)} ${offset > 0 ? "ahead" : "behind"}`;
 }

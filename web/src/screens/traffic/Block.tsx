@@ -1,20 +1,17 @@
 import { useCanWrite } from "../../account";
-import { api, everyPage } from "../../api/client";
+import { api, data } from "../../api/client";
+import type { Block } from "../../api/model";
 import { useQuery } from "../../api/query";
-import { rules } from "../../api/resources";
-import { iso, minute, relative } from "../../format";
-import { here } from "../../location";
-import { hasExpired } from "../../parts/cells";
+import { duration, minute } from "../../format";
+import { here, useParam } from "../../location";
+import { ruleUrl } from "../../parts/cells";
 import { Button } from "../../ui/Button";
-import { Dialog } from "../../ui/Dialog";
+import { Confirm } from "../../ui/Confirm";
+import { closeDialog } from "../../ui/Editors";
 import { SelectField } from "../../ui/Field";
-import { Form } from "../../ui/Form";
 import { Loaded } from "../../ui/Loaded";
 import { Notice } from "../../ui/Notice";
 import type { Values } from "../../ui/values";
-import { RuleEditors } from "../policy/RuleEditors";
-
-const longestSearch = 200;
 
 const lengths = [
   ["600", "10 minutes"],
@@ -24,66 +21,90 @@ const lengths = [
   ["2592000", "30 days"],
 ] as const;
 
-/** A block is a rule that admits nothing, put first so that no other rule lets the caller through. */
-export function BlockDialog({ identity, onClose }: { identity: string; onClose: () => void }) {
+export interface Caller {
+  identity: string;
+  /** Where it calls from, if that is known. Rules can name an address, and a session shares its site's ceiling. */
+  ip?: string;
+}
+
+/** Asks the engine which block a check by this caller would meet now. */
+export function useBlock({ identity, ip }: Caller) {
+  return useQuery(() => data(api.GET("/blocks", { params: { query: { identity, ip } } })), [identity, ip], {
+    every: 2000,
+  });
+}
+
+/** Says when a block ends, by the server's clock. */
+export function blockEnd({ expires, retry_after: left }: Block): string {
+  return expires ? `It expires in ${duration(left, 2)}, at ${minute(expires)} UTC.` : "It does not expire.";
+}
+
+export function BlockDialog({
+  identity,
+  site,
+  onClose,
+}: {
+  identity: string;
+  site: boolean;
+  onClose: () => void;
+}) {
   const block = (values: Values) =>
-    rules.create({
-      position: 1,
-      identities: [identity],
-      limit: { count: 0, seconds: 3600 },
-      expires: iso(Date.now() + values.required("seconds") * 1000),
-    });
+    api.POST("/blocks", { body: { identity, seconds: values.required("seconds") } });
   return (
-    <Dialog title="Block this caller?" onClose={onClose}>
-      <Form
-        danger
-        verb="Block"
-        done="Blocked"
-        onSubmit={(values) => block(values).then(onClose)}
-        onCancel={onClose}
-      >
-        <p>
-          Every request of <strong>{identity}</strong> is denied until the block expires. It shows as a rule,
-          and deleting that lifts it early.
-        </p>
-        <SelectField name="seconds" label="For" choices={lengths} value="86400" autofocus />
-      </Form>
-    </Dialog>
+    <Confirm danger title="Block this caller?" verb="Block" done="Blocked" action={block} onClose={onClose}>
+      <p>
+        Every request of <strong>{identity}</strong> is denied until the block expires or is lifted. It shows
+        as a rule.
+      </p>
+      {site && <Notice tone="warn">This is a whole site, so everyone who calls from it is denied.</Notice>}
+      {identity.startsWith("customer:") && (
+        <Notice tone="warn">This is a whole customer, with all its ranges and tokens.</Notice>
+      )}
+      <SelectField name="seconds" label="For" choices={lengths} value="86400" autofocus />
+    </Confirm>
   );
 }
 
-/** The rules in force that name an identity and block it. */
-export function Blocks({ identity }: { identity: string }) {
-  const query = useQuery(
-    () =>
-      everyPage((page) =>
-        api.GET("/rules", { params: { query: { ...page, q: identity.slice(0, longestSearch) } } }),
-      ),
-    [identity],
-  );
+export function BlockBanner({ caller }: { caller: Caller }) {
+  const query = useBlock(caller);
   const canWrite = useCanWrite();
+  const lifting = useParam("action") === "lift";
   return (
     <Loaded query={query}>
-      {(found) => (
-        <>
-          {found
-            .filter((rule) => rule.identities?.includes(identity) && rule.limit?.count === 0 && !rule.shadow)
-            .filter((rule) => !hasExpired(rule))
-            .map(({ id, expires }) => (
-              <Notice
-                key={id}
-                tone="warn"
-                title={`Blocked by the rule ${id}`}
-                action={canWrite && <Button href={here({ "delete-rule": id })}>Lift the block</Button>}
+      {({ identity, block }) =>
+        block && (
+          <>
+            <Notice
+              tone="warn"
+              title={`Blocked by the rule ${block.rule}`}
+              action={
+                canWrite && block.removable ? (
+                  <Button href={here({ action: "lift" })}>Lift the block</Button>
+                ) : (
+                  <Button href={ruleUrl(block.rule)}>See the rule</Button>
+                )
+              }
+            >
+              {blockEnd(block)}
+              {!block.removable &&
+                " It cannot be lifted for this caller alone: the rule is wider, or is in the policy file."}
+            </Notice>
+            {canWrite && lifting && (
+              <Confirm
+                title="Lift the block?"
+                verb="Lift"
+                done="Block lifted"
+                action={() => api.DELETE("/blocks", { params: { query: caller } })}
+                onClose={() => closeDialog("action")}
               >
-                {expires
-                  ? `It expires ${relative(expires)}, at ${minute(expires)} UTC.`
-                  : "It does not expire."}
-              </Notice>
-            ))}
-          <RuleEditors />
-        </>
-      )}
+                <p>
+                  <strong>{identity}</strong> is let in again. Anyone else whom the rule names stays blocked.
+                </p>
+              </Confirm>
+            )}
+          </>
+        )
+      }
     </Loaded>
   );
 }

@@ -3,10 +3,10 @@ import type { Breach } from "../../api/model";
 import { useQuery } from "../../api/query";
 import { count, second } from "../../format";
 import { useParam } from "../../location";
-import { limitCell } from "../../parts/activity";
-import { IdentityLink, sourceName, sources } from "../../parts/cells";
+import { BreachedLimit, callerAndLimit, explainLink } from "../../parts/activity";
+import { sourceName, sources } from "../../parts/cells";
 import { LookUp } from "../../parts/LookUp";
-import { Filter } from "../../ui/Filters";
+import { ActiveFilter, Filter } from "../../ui/Filters";
 import { Empty, NoMatch } from "../../ui/Loaded";
 import { Card, Page } from "../../ui/Page";
 import { PagedTable, pageSize } from "../../ui/PagedTable";
@@ -15,12 +15,13 @@ export function Breaches() {
   return (
     <Page
       title="Breaches"
-      about="Who was denied, the latest first. An identity gets at most one entry a minute."
+      about="Who was denied, the latest first. A caller gets at most one entry a minute for each limit."
     >
       <Card
         actions={
           <>
             <LookUp />
+            <ActiveFilter param="limit_name" label="Limit" />
             <Filter param="source" label="Source" choices={[["", "Any source"], ...sources]} />
           </>
         }
@@ -31,37 +32,51 @@ export function Breaches() {
   );
 }
 
-/** Every breach, or one identity's. */
-export function BreachList({ identity }: { identity?: string }) {
+/** Every breach, or those of one identity, or of all the callers at one address. */
+export function BreachList({
+  of: { identity, address } = {},
+}: {
+  of?: { identity?: string; address?: string };
+}) {
   const source = useParam("source") as Breach["source"] | undefined;
+  const limitName = useParam("limit_name");
   const cursor = useParam("cursor");
   const list = useQuery(
     () =>
       data(
         api.GET("/breaches", {
-          params: { query: { identity, source, cursor, order: "desc", limit: pageSize } },
+          params: {
+            query: {
+              identity,
+              address,
+              source,
+              limit_name: limitName,
+              cursor,
+              order: "desc",
+              limit: pageSize,
+            },
+          },
         }),
       ),
-    [identity, source, cursor],
+    [identity, address, source, limitName, cursor],
     { every: cursor ? undefined : 5000 },
   );
   return (
     <PagedTable
+      live
       label="Breaches"
       query={list}
-      rowKey={(row) => list.data?.items.indexOf(row) ?? 0}
+      rowKey={(row) => row.id}
       columns={[
         { title: "Time (UTC)", kind: "time", cell: (row) => second(row.timestamp) },
-        !identity && {
-          title: "Identity",
-          kind: "text",
-          cell: (row) => <IdentityLink identity={row.identity} />,
-        },
+        identity
+          ? { title: "Limit", kind: "text", cell: (row) => <BreachedLimit breach={row} /> }
+          : { title: "Caller and limit", kind: "text", cell: callerAndLimit },
         !identity && { title: "Known by", minor: true, cell: (row) => sourceName(row.source) },
-        { title: "Limit", minor: !identity, cell: limitCell },
         { title: "Denials", kind: "number", cell: (row) => count(row.count) },
+        { title: "Explanation", kind: "actions", cell: explainLink },
       ]}
-      empty={source ? <NoMatch /> : <Empty icon="check" title="No breaches" />}
+      empty={(source ?? limitName) ? <NoMatch /> : <Empty icon="check" title="No breaches" />}
     />
   );
 }

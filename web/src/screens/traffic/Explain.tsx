@@ -1,39 +1,43 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { api, data } from "../../api/client";
 import type { Explanation, Question } from "../../api/model";
-import { duration } from "../../format";
 import { href, navigate, useLocation } from "../../location";
-import { IdentityLink, sourceName, sources } from "../../parts/cells";
-import { LimitTable } from "../../usage/LimitTable";
-import { TextField } from "../../ui/Field";
+import { Disclosure, LinesField, TextField } from "../../ui/Field";
 import { Form } from "../../ui/Form";
-import { Icon } from "../../ui/Icon";
 import { Empty } from "../../ui/Loaded";
-import { Notice } from "../../ui/Notice";
 import { Card, Page } from "../../ui/Page";
 import type { Values } from "../../ui/values";
+import { ExplanationView } from "./ExplanationView";
 
-// The token and the cookie are secrets, and stay out of the URL.
-const inUrl = ["ip", "forwarded_for", "publisher", "method", "host", "path"] as const;
+// Tokens, cookies, headers and keys may be secret or personal, and stay out of the URL.
+const usual = ["ip", "method", "host", "path"] as const;
+const further = ["identity", "publisher", "customer", "tier", "forwarded_for"] as const;
 
 export function Explain() {
   const asked = useLocation().searchParams;
   const [explanation, setExplanation] = useState<Explanation>();
 
   // On a narrow screen the answer is below the form.
-  const workings = useRef<HTMLDivElement>(null);
+  const answer = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    if (explanation) workings.current?.scrollIntoView({ block: "nearest" });
+    if (explanation) answer.current?.scrollIntoView({ block: "nearest" });
   }, [explanation]);
 
   async function ask(values: Values) {
-    const shared = Object.fromEntries(inUrl.map((name) => [name, values.text(name)]));
-    const body: Question = { ...shared, token: values.text("token"), session: values.text("session") };
-    navigate(href("/explain", shared), { replace: true });
     setExplanation(undefined);
+    const shared = Object.fromEntries([...usual, ...further].map((name) => [name, values.text(name)]));
+    const body: Question = {
+      ...shared,
+      token: values.text("token"),
+      session: values.text("session"),
+      headers: values.pairs("headers"),
+      keys: values.pairs("keys"),
+    };
+    navigate(href("/explain", shared), { replace: true });
     setExplanation(await data(api.POST("/explain", { body })));
   }
 
+  const fromUrl = (name: string) => ({ name, code: true, value: asked.get(name) });
   return (
     <Page
       title="Why was this denied?"
@@ -42,29 +46,38 @@ export function Explain() {
       <div class="aside-first">
         <Card padded>
           <Form verb="Explain" onSubmit={ask} submitOnMount={asked.size > 0}>
-            <TextField name="ip" label="Address" code value={asked.get("ip")} placeholder="203.0.113.7" />
+            <TextField {...fromUrl("ip")} label="Address" placeholder="203.0.113.7" />
             <TextField name="token" label="Access token" code />
-            <TextField name="path" label="Path" code value={asked.get("path")} placeholder="/" />
+            <TextField {...fromUrl("path")} label="Path" placeholder="/" />
             <div class="fields">
-              <TextField name="method" label="Method" code value={asked.get("method") ?? "GET"} />
-              <TextField name="host" label="Host" code value={asked.get("host")} />
+              <TextField {...fromUrl("method")} label="Method" value={asked.get("method") ?? "GET"} />
+              <TextField {...fromUrl("host")} label="Host" />
             </div>
-            <div class="fields">
-              <TextField name="publisher" label="Publisher" code value={asked.get("publisher")} />
-              <TextField name="session" label="Session cookie" code />
-            </div>
-            <TextField
-              name="forwarded_for"
-              label="Forwarding header"
-              code
-              value={asked.get("forwarded_for")}
-              hint="Counts only if the address is a trusted proxy."
-            />
+            <Disclosure title="More about the request" open={further.some((name) => asked.has(name))}>
+              <TextField
+                {...fromUrl("identity")}
+                label="Identity"
+                hint="In place of an address or a token, as a breach names it."
+              />
+              <div class="fields">
+                <TextField {...fromUrl("publisher")} label="Publisher" />
+                <TextField {...fromUrl("tier")} label="Tier" />
+                <TextField {...fromUrl("customer")} label="Customer" />
+                <TextField name="session" label="Session cookie" code />
+              </div>
+              <TextField
+                {...fromUrl("forwarded_for")}
+                label="Forwarding header"
+                hint="Counts only if the address is a trusted proxy."
+              />
+              <LinesField name="headers" label="Headers" code rows={2} placeholder="User-Agent: curl" />
+              <LinesField name="keys" label="Keys" code rows={2} placeholder="account: ada" />
+            </Disclosure>
           </Form>
         </Card>
-        <div ref={workings} class="workings stack" aria-live="polite">
+        <div ref={answer} class="explanation stack" aria-live="polite">
           {explanation ? (
-            <Workings explanation={explanation} />
+            <ExplanationView explanation={explanation} />
           ) : (
             <Card>
               <Empty icon="explain" title="Describe a request">
@@ -75,78 +88,5 @@ export function Explain() {
         </div>
       </div>
     </Page>
-  );
-}
-
-function Workings({ explanation }: { explanation: Explanation }) {
-  const { steps, rules, limits, identity, exempt, untrusted_forward: untrusted } = explanation;
-  return (
-    <>
-      <Verdict explanation={explanation} />
-      {untrusted && (
-        <Notice tone="warn" title="The forwarding header was ignored">
-          The address is not one of the <a href="/settings">trusted proxies</a>, so it is taken for the
-          caller.
-        </Notice>
-      )}
-      <Card padded title="Who is calling" actions={identity && <IdentityLink identity={identity} />}>
-        <ol class="steps">
-          {sources.map(([source]) => {
-            const step = steps.find((one) => one.source === source);
-            return (
-              <li key={source} class={step?.matched ? "good" : "neutral"}>
-                <Icon name={step?.matched ? "check" : step ? "close" : "down"} />
-                <strong>{sourceName(source)}</strong>
-                <span class={step?.matched ? undefined : "muted"}>{step?.detail ?? "Not asked."}</span>
-              </li>
-            );
-          })}
-        </ol>
-      </Card>
-      <Card
-        title="Limits"
-        about={
-          <>
-            {rules.length === 0 ? "No rule matches." : "Matching rules:"}
-            {rules.map((id) => (
-              <a key={id} class="spaced" href={href("/rules", { q: id })}>
-                {id}
-              </a>
-            ))}
-            {exempt && " The request is exempt from the usual limits."}
-            {explanation.cost > 1 && ` It costs ${explanation.cost}.`}
-          </>
-        }
-      >
-        <LimitTable standings={limits} />
-      </Card>
-    </>
-  );
-}
-
-function Verdict({ explanation }: { explanation: Explanation }) {
-  const { allowed, hopeless, limit_name: limit, retry_after: wait, shadow_limit: shadow } = explanation;
-  if (!allowed) {
-    return (
-      <Notice tone="bad" title={`Denied by ${limit}`}>
-        {hopeless
-          ? "Waiting will not help: the limit is below the request's cost."
-          : `It would pass in ${duration(wait)}.`}
-      </Notice>
-    );
-  }
-  if (shadow) {
-    return (
-      <Notice tone="warn" title="Allowed, for now">
-        {shadow} would deny it, but is in shadow.
-      </Notice>
-    );
-  }
-  return (
-    <Notice tone="good" title="Allowed">
-      {explanation.identity
-        ? "No limit stands in its way."
-        : "That is for a caller who has used nothing. Give an address or a good token to ask about a real one."}
-    </Notice>
   );
 }

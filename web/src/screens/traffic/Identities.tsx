@@ -37,11 +37,12 @@ export function Identities() {
         }
       >
         <PagedTable
+          live
           label="Identities"
           query={list}
           rowKey={(row) => row.identity}
           columns={[
-            { title: "Identity", kind: "text", cell: (row) => <IdentityLink identity={row.identity} /> },
+            { title: "Identity", kind: "text", cell: (row) => <IdentityLink {...row} /> },
             { title: "Known by", minor: true, cell: (row) => sourceName(row.source) },
             ...countColumns,
           ]}

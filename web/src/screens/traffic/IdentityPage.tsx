@@ -1,44 +1,76 @@
-import { useMemo } from "preact/hooks";
 import { useCanWrite } from "../../account";
-import { api, data, everyPage } from "../../api/client";
-import type { HourlyCount } from "../../api/model";
+import { api, data } from "../../api/client";
+import type { Callers, LimitStatus } from "../../api/model";
 import { useQuery } from "../../api/query";
-import { count, dayMs, hourMs, iso } from "../../format";
-import { here, useParam } from "../../location";
-import { customerUrl } from "../../parts/cells";
-import { LimitTable } from "../../usage/LimitTable";
+import { here, href, useParam } from "../../location";
+import { customerUrl, IdentityLink } from "../../parts/cells";
 import { Button } from "../../ui/Button";
-import { Chart, type Series } from "../../ui/Chart";
-import { Confirm } from "../../ui/Confirm";
 import { closeDialog } from "../../ui/Editors";
-import { Segments } from "../../ui/Filters";
-import { Empty, Loaded } from "../../ui/Loaded";
+import { Loaded } from "../../ui/Loaded";
+import { Badge, Notice } from "../../ui/Notice";
 import { Card, Page } from "../../ui/Page";
-import { fillPeriods } from "../../usage/periods";
-import { BlockDialog, Blocks } from "./Block";
+import { LimitTable } from "../../usage/LimitTable";
+import { BlockBanner, BlockDialog } from "./Block";
 import { BreachList } from "./Breaches";
+import { CallersCard } from "./CallersCard";
+import { HourlyHistory } from "./HourlyHistory";
+import { ResetDialog } from "./Reset";
 
-export function IdentityPage({ identity }: { identity: string }) {
+const parent = { title: "Identities", href: "/identities" };
+
+/** Leads from an address to the caller that it counts as, and to the others who were seen there. */
+export function AddressPage({ address }: { address: string }) {
+  const query = useQuery(() => data(api.GET("/callers", { params: { query: { address } } })), [address], {
+    every: 5000,
+  });
+  if (query.data)
+    return <IdentityPage key={query.data.identity} identity={query.data.identity} callers={query.data} />;
+  return (
+    <Page title={address} parent={parent}>
+      <Loaded query={query}>{() => null}</Loaded>
+    </Page>
+  );
+}
+
+interface Props {
+  identity: string;
+  /** Who calls from the address that was looked up. */
+  callers?: Callers;
+}
+
+export function IdentityPage({ identity, callers }: Props) {
+  const address = callers?.address;
   const counters = useQuery(
-    () => data(api.GET("/counters", { params: { query: { identity } } })),
-    [identity],
-    {
-      every: 2000,
-    },
+    () => data(api.GET("/counters", { params: { query: { identity, ip: address, limit: 1000 } } })),
+    [identity, address],
+    { every: 2000 },
   );
   const canWrite = useCanWrite();
   const action = useParam("action");
-  const close = () => closeDialog("action");
-  const malformed = counters.error?.status === 422;
+  const close = () => closeDialog("action", "limit_to_reset");
+  const malformed = counters.error?.status === 422 && !identity.startsWith("descriptor:");
   const customer = /^customer:(.*)/.exec(identity)?.[1];
+  const resetOne = ({ limit_name: name, used }: LimitStatus) =>
+    used > 0 && (
+      <Button icon="reset" label={`Reset ${name}`} href={here({ action: "reset", limit_to_reset: name })} />
+    );
   return (
     <Page
       title={identity}
-      parent={{ title: "Identities", href: "/identities" }}
+      parent={parent}
+      badges={counters.data?.site && <Badge>Whole site</Badge>}
+      about={
+        address &&
+        identity !== `ip:${address}` &&
+        `A request from ${address} counts as this caller, unless it brings a token or a session.`
+      }
       actions={
         counters.data && (
           <>
             {customer && <Button href={customerUrl(customer)}>Customer page</Button>}
+            <Button icon="explain" href={href("/explain", address ? { ip: address } : { identity })}>
+              Explain
+            </Button>
             {canWrite && (
               <>
                 <Button icon="reset" href={here({ action: "reset" })}>
@@ -53,91 +85,37 @@ export function IdentityPage({ identity }: { identity: string }) {
         )
       }
     >
-      <Blocks identity={identity} />
-      <Card title="Live limits">
-        <Loaded query={counters}>{({ items }) => <LimitTable standings={items} />}</Loaded>
+      {counters.data && counters.data.identity !== identity && (
+        <Notice tone="info">
+          It now counts as <IdentityLink identity={counters.data.identity} />, whose limits are shown here.
+        </Notice>
+      )}
+      {counters.data && <BlockBanner caller={{ identity, ip: address }} />}
+      {callers && <CallersCard callers={callers} />}
+      <Card title="Live limits" about={counters.data?.tier && `On the tier ${counters.data.tier}`}>
+        <Loaded query={counters}>
+          {({ items }) => <LimitTable limits={items} action={canWrite ? resetOne : undefined} />}
+        </Loaded>
       </Card>
       {!malformed && (
         <>
-          <History identity={identity} />
-          <Card title="Breaches">
-            <BreachList identity={identity} />
+          <HourlyHistory identity={identity} />
+          <Card title="Breaches" about={address && `Of every caller at ${address}`}>
+            <BreachList of={address ? { address } : { identity }} />
           </Card>
         </>
       )}
-      {canWrite && action === "block" && <BlockDialog identity={identity} onClose={close} />}
-      {canWrite && action === "reset" && (
-        <Confirm
-          title="Reset its limits?"
-          verb="Reset"
-          done="Limits reset"
-          action={() => api.DELETE("/counters", { params: { query: { identity } } })}
+      {canWrite && counters.data && action === "block" && (
+        <BlockDialog identity={counters.data.identity} site={counters.data.site} onClose={close} />
+      )}
+      {canWrite && counters.data && action === "reset" && (
+        <ResetDialog
+          caller={{ identity: counters.data.identity, ip: address }}
+          limits={counters.data.items}
+          callers={callers}
           onClose={close}
-        >
-          <p>
-            <strong>{identity}</strong> gets its whole allowance back at once. Its history stays, and so does
-            any block.
-          </p>
-        </Confirm>
+        />
       )}
     </Page>
   );
-}
-
-const spans = [
-  ["2", "2 days"],
-  ["7", "7 days"],
-  ["90", "90 days"],
-] as const;
-
-function History({ identity }: { identity: string }) {
-  const asked = useParam("days");
-  const days = Number(spans.find(([value]) => value === asked)?.[0] ?? spans[0][0]);
-  const start = Date.now() - (Date.now() % hourMs) + hourMs - days * dayMs;
-  const query = useQuery(
-    () =>
-      everyPage((page) =>
-        api.GET("/identities", { params: { query: { ...page, identity, from: iso(start) } } }),
-      ),
-    [identity, start],
-    { every: 10_000 },
-  );
-  const total = (field: "requests" | "denied") =>
-    count(query.data?.reduce((n, hour) => n + hour[field], 0) ?? 0);
-  return (
-    <Card
-      padded
-      title="Requests an hour"
-      about={query.data && `${total("requests")} in all, ${total("denied")} of them denied`}
-      actions={<Segments param="days" label="Period" choices={spans} />}
-    >
-      <Loaded query={query}>
-        {(hours) =>
-          hours.length === 0 ? (
-            <Empty icon="overview" title="No requests in this period" />
-          ) : (
-            <Hours hours={hours} start={start} days={days} />
-          )
-        }
-      </Loaded>
-    </Card>
-  );
-}
-
-function Hours({ hours, start, days }: { hours: HourlyCount[]; start: number; days: number }) {
-  const chart = useMemo(() => {
-    const { times, each } = fillPeriods(hours, (row) => row.hour, start / 1000, days * 24, 3600);
-    const series: Series[] = [
-      {
-        label: "Served",
-        colour: "blue",
-        shape: "area",
-        stacked: true,
-        values: each((h) => h.requests - h.denied),
-      },
-      { label: "Denied", colour: "red", shape: "area", stacked: true, values: each((h) => h.denied) },
-    ];
-    return { times, series };
-  }, [hours, start, days]);
-  return <Chart {...chart} stepped label="Served and denied requests in each hour" />;
 }

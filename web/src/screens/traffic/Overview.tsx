@@ -2,7 +2,8 @@ import { api, data } from "../../api/client";
 import { useQuery } from "../../api/query";
 import { count, month, rate } from "../../format";
 import { Ago, CustomerLink, IdentityLink } from "../../parts/cells";
-import { countColumns, limitCell } from "../../parts/activity";
+import { callerAndLimit, countColumns, explainLink } from "../../parts/activity";
+import { LookUp } from "../../parts/LookUp";
 import { Empty, Loaded } from "../../ui/Loaded";
 import { Card, Page } from "../../ui/Page";
 import { None, Table } from "../../ui/Table";
@@ -20,7 +21,7 @@ const customerColumn = {
 export function Overview() {
   const attention = useQuery(() => data(api.GET("/overview")), [], { every });
   return (
-    <Page title="Overview">
+    <Page title="Overview" actions={<LookUp />}>
       <Traffic />
       <div class="pair">
         <Busiest />
@@ -30,6 +31,7 @@ export function Overview() {
             {({ above_tier: above }) => (
               <>
                 <Table
+                  live
                   label="Customers above their tier"
                   rows={above.items}
                   rowKey={(row) => row.customer}
@@ -55,6 +57,7 @@ export function Overview() {
             {({ tripped_valves: tripped }) => (
               <>
                 <Table
+                  live
                   label="Tripped valves"
                   rows={tripped.items}
                   rowKey={(row) => row.customer}
@@ -94,11 +97,12 @@ function Busiest() {
       <Loaded query={query}>
         {({ items }) => (
           <Table
+            live
             label="Busiest identities"
             rows={items}
             rowKey={(row) => row.identity}
             columns={[
-              { title: "Identity", kind: "text", cell: (row) => <IdentityLink identity={row.identity} /> },
+              { title: "Identity", kind: "text", cell: (row) => <IdentityLink {...row} /> },
               ...countColumns,
             ]}
             empty={<Empty icon="identities" title="Nobody has called this hour" />}
@@ -122,13 +126,14 @@ function LatestBreaches() {
       <Loaded query={query}>
         {({ items }) => (
           <Table
+            live
             label="Latest breaches"
             rows={items}
-            rowKey={(row) => items.indexOf(row)}
+            rowKey={(row) => row.id}
             columns={[
-              { title: "Identity", kind: "text", cell: (row) => <IdentityLink identity={row.identity} /> },
-              { title: "Limit", minor: true, cell: limitCell },
+              { title: "Caller and limit", kind: "text", cell: callerAndLimit },
               { title: "When", kind: "number", cell: (row) => <Ago time={row.timestamp} /> },
+              { title: "Explanation", kind: "actions", cell: explainLink },
             ]}
             empty={<Empty icon="check" title="Nobody has been denied" />}
           />

@@ -1,0 +1,205 @@
+import { useState } from "preact/hooks";
+import type { Rule, Schemas } from "../../api/model";
+import { LimitFields, readLimit } from "../../parts/LimitFields";
+import { useTiers } from "../../parts/tiers";
+import { ChecksField } from "../../ui/ChecksField";
+import {
+  CheckField,
+  Disclosure,
+  Group,
+  LinesField,
+  NumberField,
+  SelectField,
+  TextField,
+  TimeField,
+} from "../../ui/Field";
+import { betweenAddresses, type Values } from "../../ui/values";
+
+export function readRule(values: Values, rule?: Rule): Schemas["NewRule"] {
+  const limit = readLimit(values, "limit");
+  return {
+    id: rule ? undefined : values.text("id"),
+    position: values.number("position") ?? undefined,
+    expires: values.time("expires"),
+    host: values.text("host"),
+    methods: values.list("methods", /[\s,]+/),
+    path: values.text("path"),
+    headers: values.pairs("headers"),
+    cidrs: values.list("cidrs", betweenAddresses),
+    identities: values.list("identities"),
+    callers: values.all("callers") as Rule["callers"],
+    tiers: values.all("tiers"),
+    // A PATCH merges this with the saved limit, so what was cleared must be sent as null.
+    limit: limit && { ...limit, burst: limit.burst ?? null, unit: limit.unit ?? null, per: readPer(values) },
+    cost: values.number("cost"),
+    exempt: values.has("exempt"),
+    last: values.has("last"),
+    shadow: values.has("shadow"),
+  };
+}
+
+function readPer(values: Values): string[] {
+  if (values.has("limit.per")) return values.list("limit.per", /[\s,]+/);
+  return values.text("per") === "caller" ? [] : [values.text("per")];
+}
+
+export function RuleFields({ rule }: { rule?: Rule }) {
+  return (
+    <>
+      {rule ? (
+        <code>{rule.id}</code>
+      ) : (
+        <TextField name="id" label="ID" code autofocus hint="Names the rule in breaches, such as login." />
+      )}
+      <Group title="Requests that match all of these">
+        <TextField
+          name="path"
+          label="Path"
+          autofocus={!!rule}
+          code
+          value={rule?.path}
+          placeholder="any"
+          hint="/api also matches /api/search. A * is any text within a segment, and {name} is one segment."
+        />
+        <div class="fields">
+          <TextField name="host" label="Host" code value={rule?.host} placeholder="any" />
+          <TextField
+            name="methods"
+            label="Methods"
+            code
+            value={rule?.methods?.join(", ")}
+            placeholder="any"
+          />
+        </div>
+        <MoreConditions rule={rule} />
+      </Group>
+      <Group title="A limit for them">
+        <LimitFields path="limit" limit={rule?.limit}>
+          <PerField per={rule?.limit?.per?.join(", ") || "caller"} />
+        </LimitFields>
+      </Group>
+      <Group title="Other effects">
+        <div class="fields">
+          <NumberField
+            name="cost"
+            label="Cost"
+            value={rule?.cost}
+            placeholder="1"
+            hint="What each request counts as."
+          />
+        </div>
+        <CheckField
+          name="exempt"
+          label="Exempt"
+          value={rule?.exempt}
+          hint="Lifts the caller's usual limits, and keeps the request off a customer's bill."
+        />
+        <CheckField
+          name="last"
+          label="Last"
+          value={rule?.last}
+          hint="No later rule applies to these requests."
+        />
+        <CheckField
+          name="shadow"
+          label="Shadow"
+          value={rule?.shadow}
+          hint="Only records what the limit would deny. The rule has no other effect."
+        />
+      </Group>
+      <div class="fields">
+        <NumberField name="position" label="Order" value={rule?.position} placeholder="at the end" />
+        <TimeField name="expires" label="Expires (UTC)" value={rule?.expires} />
+      </div>
+    </>
+  );
+}
+
+const callers = [
+  ["anonymous", "Anonymous"],
+  ["publisher", "Publishers"],
+  ["customer", "Customers"],
+] as const;
+
+function MoreConditions({ rule }: { rule?: Rule }) {
+  // The rule's own tiers are offered before the others have loaded, so that an early Save keeps them.
+  const tiers =
+    useTiers().data?.map(({ id, name }) => [id, name] as const) ??
+    rule?.tiers?.map((id) => [id, id] as const) ??
+    [];
+  const headers = Object.entries(rule?.headers ?? {}).map(([name, value]) => `${name}: ${value}`);
+  const lines = { code: true, rows: 2, placeholder: "any" };
+  const used = [rule?.callers, rule?.tiers, rule?.cidrs, rule?.identities, headers].some(
+    (list) => list?.length,
+  );
+  return (
+    <Disclosure title="Callers, tiers, addresses and headers" open={used}>
+      <ChecksField
+        name="callers"
+        label="Kinds of caller"
+        choices={callers}
+        value={rule?.callers}
+        hint="With none checked, any."
+      />
+      {tiers.length > 0 && <ChecksField name="tiers" label="Tiers" choices={tiers} value={rule?.tiers} />}
+      <div class="fields">
+        <LinesField
+          {...lines}
+          name="cidrs"
+          label="Address ranges"
+          value={rule?.cidrs?.join("\n")}
+          hint="One a line, such as 192.0.2.0/24."
+        />
+        <LinesField
+          {...lines}
+          name="identities"
+          label="Identities"
+          value={rule?.identities?.join("\n")}
+          hint="One a line, such as publisher:12345."
+        />
+      </div>
+      <LinesField
+        {...lines}
+        name="headers"
+        label="Headers"
+        value={headers.join("\n")}
+        hint="One a line, such as User-Agent: *bot*."
+      />
+    </Disclosure>
+  );
+}
+
+const usualPer = [
+  ["caller", "Each caller"],
+  ["ip", "Each address"],
+  ["all", "Everyone together"],
+] as const;
+
+function PerField({ per }: { per: string }) {
+  const isUsual = usualPer.some(([value]) => value === per);
+  const [choice, setChoice] = useState(isUsual ? per : "other");
+  return (
+    <>
+      <SelectField
+        name="per"
+        label="The limit is for"
+        choices={[...usualPer, ["other", "Each value of…"]]}
+        value={choice}
+        onChange={setChoice}
+      />
+      {choice === "other" && (
+        <div class="whole">
+          <TextField
+            name="limit.per"
+            label="Each value of"
+            code
+            required
+            value={isUsual ? "" : per}
+            placeholder="key:account"
+            hint="key:NAME from the check, header:NAME, or param:NAME from the path. List several, also caller or ip, to count each combination."
+          />
+        </div>
+      )}
+    </>
+  );
+}
