@@ -9,6 +9,7 @@ import (
 // tellHeaderStories holds for every documented proxy config and middleware in front of echoApp.
 func tellHeaderStories(t *testing.T, vs *visitors, d *rig.Daemon) {
 	d.Admin("PATCH", "/settings", `{"token_header":"X-Api-Key"}`).Want(200)
+	d.Admin("POST", "/rules", `{"id":"old-app", "headers":{"X-App-Version":"1.*"}, "limit":{"count":1, "seconds":600}}`).Want(201)
 
 	vs.run(t, "the app learns who called, from limiterd alone", func(v *visitor) {
 		forged := []string{"X-Limiterd-Identity", "customer:acme", "x-limiterd-identity", "customer:other"}
@@ -18,6 +19,11 @@ func tellHeaderStories(t *testing.T, vs *visitors, d *rig.Daemon) {
 	vs.run(t, "a key in the token header identifies its owner", func(v *visitor) {
 		token := d.Admin("POST", "/tokens", map[string]any{"publisher": "zoë " + v.ip}).Want(201).Object()["token"].(string)
 		v.expectHeader(v.get(200, "/", "X-API-Key", token), "App-Saw-Identity", "publisher:zo%C3%AB%20"+v.ip)
+	})
+	vs.run(t, "a rule sees the header that it names", func(v *visitor) {
+		v.get(200, "/", "X-App-Version", "1.4")
+		v.expectBody(v.get(429, "/", "X-App-Version", "1.5"), `"rule:old-app"`)
+		v.get(200, "/", "X-App-Version", "2.0")
 	})
 }
 
