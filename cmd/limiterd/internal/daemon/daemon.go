@@ -33,7 +33,7 @@ type Options struct {
 
 // Run serves until ctx ends, then stops cleanly. It returns an error if it cannot start, or cannot save at the end.
 func Run(ctx context.Context, options Options) (err error) {
-	tuneRuntime()
+	tuneRuntime(options)
 	log, logWriter := newLog(options)
 	defer logWriter.Close() // if the log has stalled, there is nowhere left to say so
 	h, err := openHost(options, log, logWriter)
