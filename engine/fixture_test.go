@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/json"
+	"slices"
 	"testing"
 	"time"
 
@@ -22,6 +23,13 @@ func newFixture(t testing.TB, settings string) *fixture {
 	f := &fixture{TB: t, table: counter.NewTable(1e7, counter.NewSeed()), now: time.Date(2026, 2, 20, 10, 59, 0, 0, time.UTC)}
 	f.Engine = New(Config{Policy: policy.Default(), Counters: f.table})
 	f.settings(settings)
+	return f
+}
+
+// withCapacity starts again on an empty table of that size.
+func (f *fixture) withCapacity(entries int) *fixture {
+	f.table = counter.NewTable(entries, counter.NewSeed())
+	f.Engine = New(Config{Policy: f.Policy(), Counters: f.table})
 	return f
 }
 
@@ -86,6 +94,20 @@ func (f *fixture) admits(want, n int, r Request) (last Decision) {
 	return last
 }
 
+func (f *fixture) settles(want bool, d Decision, cost int64) {
+	f.Helper()
+	if settled, err := f.Settle(f.now, d.Ticket, cost); settled != want || err != nil {
+		f.Errorf("settling gave %t and %v, want %t", settled, err, want)
+	}
+}
+
+func (f *fixture) resets(q CounterQuery) {
+	f.Helper()
+	if err := f.Reset(f.now, q); err != nil {
+		f.Error(err)
+	}
+}
+
 func (f *fixture) shows(d Decision, name string, limit, remaining, reset int64) {
 	f.Helper()
 	if d.LimitName != name || d.Limit != limit || d.Remaining != remaining || d.Reset != reset {
@@ -114,3 +136,15 @@ func (r Request) withToken(token string) Request   { r.Token = token; return r }
 func (r Request) forwarding(header string) Request { r.ForwardedFor = header; return r }
 func (r Request) at(host string) Request           { r.Host = host; return r }
 func (r Request) to(method, path string) Request   { r.Method, r.Path = method, path; return r }
+func (r Request) onTier(tier string) Request       { r.Tier = tier; return r }
+func (r Request) settling() Request                { r.Settle = true; return r }
+
+func (r Request) withKey(name, value string) Request {
+	r.Keys = append(slices.Clone(r.Keys), Field{Name: name, Value: value})
+	return r
+}
+
+func (r Request) withHeader(name, value string) Request {
+	r.Headers = append(slices.Clone(r.Headers), Field{Name: name, Value: value})
+	return r
+}

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/netip"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/policy"
@@ -40,14 +42,67 @@ func TestCheckAllocatesNothingForKnownCallers(t *testing.T) {
 		publisher("7"), Request{}.withToken("good"), from("198.18.0.1").to("GET", "/api/r1/x?q").at("api.example.com:443"),
 	}
 	decisions := make([]Decision, len(requests))
-	// The race detector empties pools at random, so take the best of several.
-	least := 1.0
-	for range 100 {
-		least = min(least, testing.AllocsPerRun(1, func() { f.Check(f.now, requests, decisions) }))
-	}
-	if least != 0 {
+	if allocates(func() { f.Check(f.now, requests, decisions) }) {
 		t.Error("Check allocates")
 	}
+}
+
+// allocates takes the best of several runs, since the race detector empties pools at random.
+func allocates(work func()) bool {
+	for range 100 {
+		if testing.AllocsPerRun(1, work) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// onAPlan gives a request that meets a plan of three limits and two keyed rules, all out of its reach.
+func onAPlan(f *fixture) Request {
+	f.tier(`{"name":"pro","rps":1000000,"burst":1000000000,"limits":{"monthly":{"count":1000000000000,"period":"month"},"slots":{"concurrent":1000}}}`)
+	f.rule(`{"id":"account","limit":{"count":1000000000,"seconds":3600,"per":["key:account"]}}`)
+	f.rule(`{"id":"model","path":"/models/{model}","limit":{"count":1000000000,"seconds":3600,"per":["caller","param:model"]}}`)
+	request := from("2001:db8::1").to("POST", "/models/large").withKey("account", "alice").onTier("pro").settling()
+	request.Publisher, request.TicketBuffer = "p", new([]byte)
+	return request
+}
+
+func TestAPlanItsSettlingAndFixedWindowsAllocateNothing(t *testing.T) {
+	f := newFixture(t, `{}`)
+	requests, decisions := []Request{onAPlan(f)}, make([]Decision, 1)
+	windows := []FixedWindow{{Key: "k", Name: "n", Seconds: 60, Limit: 5, Hits: 1}}
+	if allocates(func() {
+		*requests[0].TicketBuffer = (*requests[0].TicketBuffer)[:0]
+		f.Check(f.now, requests, decisions)
+		if settled, err := f.Settle(f.now, decisions[0].Ticket, 7); !settled {
+			t.Fatal("it was not settled: ", err)
+		}
+		f.CountFixed(f.now, windows)
+	}) {
+		t.Error("they allocate")
+	}
+}
+
+func BenchmarkPlan(b *testing.B) {
+	f := newFixture(b, `{}`)
+	requests, decisions := slices.Repeat([]Request{onAPlan(f)}, 100), make([]Decision, 100)
+	var checking, settling time.Duration
+	for b.Loop() {
+		*requests[0].TicketBuffer = (*requests[0].TicketBuffer)[:0]
+		start := time.Now()
+		for i := range requests {
+			f.Check(f.now, requests[i:i+1], decisions[i:])
+		}
+		checked := time.Now()
+		for i := range decisions {
+			if settled, err := f.Settle(f.now, decisions[i].Ticket, 2); !settled {
+				b.Fatal("it was not settled: ", err)
+			}
+		}
+		checking, settling = checking+checked.Sub(start), settling+time.Since(checked)
+	}
+	b.ReportMetric(float64(checking)/float64(b.N*len(requests)), "ns/check")
+	b.ReportMetric(float64(settling)/float64(b.N*len(requests)), "ns/settle")
 }
 
 func BenchmarkCheck(b *testing.B) {

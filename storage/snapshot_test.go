@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -27,6 +28,21 @@ func TestADamagedNameInASnapshotIsDroppedAndCounted(t *testing.T) {
 				t.Errorf("with %q for %q, the first load: %v; it dropped %d: %v", is, was, first, dropped, err)
 			}
 			noError(t, db.SaveSnapshot(head, shards))
+		}
+	}
+}
+
+func TestASnapshotOfALaterReleaseIsRefusedAndKept(t *testing.T) {
+	seed := counter.NewSeed()
+	later, _ := counter.NewTable(10, seed).Snapshot(nil, 123)
+	later[0]++
+	for version, parts := range map[uint64][]SnapshotPart{counter.SnapshotVersion + 1: nil, counter.SnapshotVersion: {{123, later}}} {
+		db, _ := openStore(t, t.TempDir())
+		noError(t, db.SaveSnapshot(SnapshotHead{Version: version, Seed: seed}, parts))
+		for range 2 {
+			if _, _, dropped, err := db.LoadSnapshot(10); !errors.Is(err, counter.ErrUnknownVersion) || dropped > 0 {
+				t.Errorf("under a head of version %d it dropped %d: %v", version, dropped, err)
+			}
 		}
 	}
 }

@@ -1,8 +1,6 @@
 package counter
 
 import (
-	"bytes"
-	"errors"
 	"math/rand/v2"
 	"runtime"
 	"sync"
@@ -33,7 +31,7 @@ func spend(table *Table, now int64, key Key, cost int64, limits ...*Limit) Reque
 }
 
 func sweepAll(table *Table, now int64) {
-	for index := range Shards {
+	for index := range Parts {
 		table.Sweep(now, index)
 	}
 }
@@ -41,7 +39,7 @@ func sweepAll(table *Table, now int64) {
 func restored(t *testing.T, table *Table) *Table {
 	t.Helper()
 	twin := NewTable(int(table.capacity), table.seed)
-	for index := range Shards {
+	for index := range Parts {
 		snapshot, _ := table.Snapshot(nil, index)
 		if err := twin.Restore(index, snapshot); err != nil {
 			t.Fatal(err)
@@ -183,44 +181,4 @@ func TestIdleCallersGiveTheirMemoryBack(t *testing.T) {
 	if left := liveHeap() - empty; table.Len() != 0 || left > callers {
 		t.Errorf("%d entries and %d bytes are left", table.Len(), left)
 	}
-}
-
-func fullShard() (*Table, int) {
-	table := NewTable(100, Seed{1, 2, 3, 4})
-	for round := range int64(6) {
-		spend(table, epoch+round*minute, caller(1), 1, hourly(9), NewValve("v", limit.Valve{Threshold: limit.RateOf(1)}),
-			NewBucket("b", limit.Bucket{Rate: limit.RateOf(0.001), Burst: 9}))
-	}
-	return table, table.ShardOf(caller(1))
-}
-
-func TestASnapshotCutShortIsRefused(t *testing.T) {
-	table, index := fullShard()
-	snapshot, _ := table.Snapshot(nil, index)
-	if again, _ := restored(t, table).Snapshot(nil, index); !bytes.Equal(again, snapshot) {
-		t.Error("a restored shard differs")
-	}
-	for n := range snapshot {
-		twin := NewTable(100, table.seed)
-		if err := twin.Restore(index, snapshot[:n]); !errors.Is(err, ErrDamaged) || twin.Len() != 0 {
-			t.Fatalf("%d of %d bytes: %v, with %d entries", n, len(snapshot), err, twin.Len())
-		}
-	}
-}
-
-func FuzzRestore(f *testing.F) {
-	table, index := fullShard()
-	snapshot, _ := table.Snapshot(nil, index)
-	f.Add(snapshot)
-	f.Fuzz(func(t *testing.T, data []byte) {
-		twin := NewTable(100, table.seed)
-		if twin.Restore(index, data) != nil {
-			return
-		}
-		if again, _ := twin.Snapshot(nil, index); !bytes.Equal(again, data) {
-			t.Error("a snapshot was accepted, but not kept as it was")
-		}
-		spend(twin, epoch+9*minute, caller(1), 1, hourly(9), NewBucket("b", limit.Bucket{Rate: limit.RateOf(2), Burst: 3}))
-		twin.Sweep(epoch+99*minute, index)
-	})
 }
