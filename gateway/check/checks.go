@@ -45,6 +45,9 @@ func (d *checkDecoder) decodeCheck(body []byte, p *policy.Policy) *answer.Proble
 
 // decodeChecks reads the body of /v1/check/batch. A bad item is no problem for the whole.
 func (d *checkDecoder) decodeChecks(body []byte, p *policy.Policy) *answer.Problem {
+	if d.reset(p); d.readPlainBatch(body) {
+		return nil
+	}
 	d.reset(p)
 	return d.decodeBatch(body, "checks", d.readCheck)
 }

@@ -27,8 +27,8 @@ type timeouts struct {
 // maxQueuedBytes is how much of the answers to pipelined requests is gathered for one write.
 const maxQueuedBytes = 64 << 10
 
-// conn is one client's connection. fasthttp parses its requests, but the loop is ours: fasthttp's server keeps
-// buffers for each connection, and ends every request with a read that finds nothing.
+// conn is one client's connection. It keeps no buffers while it is idle, and does not end each request with a read
+// that finds nothing, as a plain loop over Read would.
 type conn struct {
 	net.Conn
 	server   *Server
@@ -87,7 +87,7 @@ func (c *conn) readable(fd uintptr) (leave bool) {
 	x := c.server.exchanges.Get().(*exchange)
 	for more := true; more && !c.done; {
 		n, err := socket.Receive(fd, x.in[:])
-		if err == syscall.EAGAIN { //nolint:errorlint // a bare Errno
+		if socket.WouldBlock(err) {
 			break
 		}
 		if c.done = err != nil || n == 0; c.done {
@@ -147,7 +147,7 @@ func (c *conn) readRest(p []byte) (int, error) {
 
 func (c *conn) write(p []byte) error {
 	n, err := socket.Send(c.fd, p)
-	if err != nil && err != syscall.EAGAIN { //nolint:errorlint // a bare Errno
+	if err != nil && !socket.WouldBlock(err) {
 		return err
 	}
 	if n = max(n, 0); n == len(p) {

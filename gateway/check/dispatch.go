@@ -7,9 +7,8 @@ import (
 	"os"
 	"runtime/debug"
 
-	"github.com/valyala/fasthttp"
-
 	"github.com/limiterd/limiterd/gateway/answer"
+	"github.com/limiterd/limiterd/gateway/http1"
 )
 
 // respond queues the answer to a request that read gave, and says whether the connection may go on.
@@ -31,7 +30,7 @@ func (s *Server) respond(x *exchange, readErr error) (keepAlive bool) {
 	default:
 		x.refuse(unreadable(x.route, readErr))
 	}
-	keepAlive = readErr == nil && !x.request.Header.ConnectionClose() && x.conn.stopping.Err() == nil
+	keepAlive = readErr == nil && !x.request.Close && x.conn.stopping.Err() == nil
 	x.finish(keepAlive)
 	return keepAlive
 }
@@ -50,7 +49,7 @@ func (s *Server) dispatch(x *exchange) {
 		s.serveAuth(x)
 	case to == routeMetrics:
 		s.serveMetrics(x)
-	case x.method() != http.MethodPost:
+	case x.request.Method != http.MethodPost:
 		x.refuse(answer.NewProblem(http.StatusMethodNotAllowed, "this path takes only POST"))
 		x.setHeader("Allow", http.MethodPost)
 	case to == routeCheck:
@@ -72,7 +71,7 @@ func (s *Server) serveMetrics(x *exchange) {
 	}
 }
 
-func maxBody(to route) int {
+func maxBody(to route) int64 {
 	if to == routeBatch || to == routeSettleBatch {
 		return answer.MaxBatchBytes
 	}
@@ -86,15 +85,17 @@ func tooLarge(to route) *answer.Problem {
 	return answer.NewProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is too large: a check has at most %d KiB", answer.MaxCheckBytes>>10))
 }
 
-// unreadable says why a request could not be read, without the parser's words, which may quote its tokens.
+// unreadable says why a request could not be read, and quotes nothing of it, since it may hold tokens.
 func unreadable(to route, err error) *answer.Problem {
-	switch _, full := errors.AsType[*fasthttp.ErrSmallBuffer](err); {
-	case full:
+	switch refused, ok := errors.AsType[*http1.Error](err); {
+	case ok && refused.Status == http.StatusRequestHeaderFieldsTooLarge:
 		return answer.NewProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf("the headers are larger than %d KiB", answer.MaxHeaderBytes>>10))
-	case errors.Is(err, fasthttp.ErrBodyTooLarge):
+	case errors.Is(err, errBodyTooLarge):
 		return tooLarge(to)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return answer.NewProblem(http.StatusRequestTimeout, "the request took too long to arrive")
+	case ok:
+		return answer.NewProblem(http.StatusBadRequest, "the request is not valid HTTP: "+refused.Reason)
 	default:
 		return answer.NewProblem(http.StatusBadRequest, "the request is not valid HTTP")
 	}

@@ -2,32 +2,34 @@ package check
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/valyala/fasthttp"
-
 	"github.com/limiterd/limiterd/gateway"
 	"github.com/limiterd/limiterd/gateway/answer"
+	"github.com/limiterd/limiterd/gateway/http1"
 )
 
 // exchange is the buffers for reading requests and writing their answers. A connection borrows one only while it
 // has a request, so idle connections cost little, and busy ones take turns with memory that is in the cache.
 type exchange struct {
-	conn    *conn
-	now     time.Time
-	in      [16 << 10]byte
-	source  source
-	reader  *bufio.Reader
-	request fasthttp.Request
-	values  []string
+	conn   *conn
+	now    time.Time
+	in     [16 << 10]byte
+	source source
+	reader *bufio.Reader
+
+	request     http1.Request
+	requestBody http1.Body
+	content     []byte       // the request's body
+	longContent bytes.Buffer // holds one that did not come in a single read
 	target
 	// earlierHops is the X-Forwarded-For that a proxy got from its peer.
-	earlierHops string
+	earlierHops []string
 
 	checkDecoder
 	settles []settleItem
@@ -38,15 +40,13 @@ type exchange struct {
 	headers, body []byte
 	out           []byte
 
-	date   []byte
-	dateOf int64
+	date http1.Date
 }
 
 func newExchange(g *gateway.Gateway) *exchange {
 	x := &exchange{decider: g.NewDecider()}
-	x.decider.TraceFrom(x)
-	x.request.KeepBodyBuffer = true
-	x.reader = bufio.NewReaderSize(&x.source, answer.MaxHeaderBytes)
+	x.decider.TraceFrom(&x.request)
+	x.reader = bufio.NewReaderSize(&x.source, len(x.in))
 	return x
 }
 
@@ -77,54 +77,55 @@ func (s *source) Read(p []byte) (int, error) {
 // pending counts the bytes that have come and are not yet parsed.
 func (x *exchange) pending() int { return x.reader.Buffered() + len(x.source.data) }
 
-var errBodyIgnored = errors.New("the body was left unread")
+var (
+	errBodyIgnored  = errors.New("the body was left unread")
+	errBodyTooLarge = errors.New("the body is too large")
+)
 
 // read parses the next request. It finds the route even of one that it cannot parse.
 func (x *exchange) read() error {
-	header := &x.request.Header
-	x.request.Reset()
-	start, _ := x.reader.Peek(min(max(x.reader.Buffered(), 1), 128))
-	var copied [128]byte
-	start = copied[:copy(copied[:], start)]
-	if err := header.Read(x.reader); err != nil {
-		_, rest, _ := strings.Cut(string(start), " ")
+	if err := x.request.Read(x.reader, answer.MaxHeaderBytes); err != nil {
+		_, rest, _ := strings.Cut(x.request.Begun(), " ")
 		text, _, _ := strings.Cut(rest, " ")
+		_, text = cutAuthority(text)
 		x.target = parseTarget(text)
 		return err
 	}
-	if x.target = parseTarget(gateway.View(header.RequestURI())); x.host == "" {
-		x.host = gateway.View(header.Host())
-	}
-	length := header.ContentLength()
-	switch chunked := length == -1; {
-	case length <= 0 && !chunked:
+	switch x.target, x.content = parseTarget(x.request.Target), nil; {
+	case !x.request.HasBody():
 		return nil
 	case !x.route.takesJSON():
 		// A proxy may pass on the end user's Content-Length with no body, and waiting for one would time out.
 		return errBodyIgnored
-	case x.source.mayWait && length <= maxBody(x.route) && x.request.MayContinue():
-		x.out = append(x.out, "HTTP/1.1 100 Continue\r\n\r\n"...)
 	}
-	return x.request.ContinueReadBody(x.reader, maxBody(x.route), false)
+	return x.readContent(maxBody(x.route))
 }
 
-func (x *exchange) method() string { return gateway.View(x.request.Header.Method()) }
-
-// Values implements gateway.Headers.
-func (x *exchange) Values(name string) []string {
-	x.values = x.values[:0]
-	for _, line := range x.request.Header.PeekAll(name) {
-		x.values = append(x.values, gateway.View(line))
+func (x *exchange) readContent(most int64) error {
+	if x.request.Length > most {
+		return errBodyTooLarge
 	}
-	return x.values
+	x.requestBody.Reset(x.reader, x.request.Length)
+	if content, whole := x.requestBody.TakeBuffered(); whole {
+		x.content = content
+		return nil
+	}
+	if x.source.mayWait && strings.EqualFold(gateway.LastValue(&x.request, "Expect"), "100-continue") {
+		x.out = append(x.out, "HTTP/1.1 100 Continue\r\n\r\n"...)
+	}
+	x.longContent.Reset()
+	n, err := x.longContent.ReadFrom(io.LimitReader(&x.requestBody, most+1))
+	if x.content = x.longContent.Bytes(); n > most {
+		return errBodyTooLarge
+	}
+	return err
 }
 
 // begin starts an answer, which is a 200 with no body until it is told otherwise.
 func (x *exchange) begin() { x.status, x.headers, x.body = http.StatusOK, x.headers[:0], x.body[:0] }
 
-// setHeader takes a value with no line break in it, as those of a parsed request are.
 func (x *exchange) setHeader(name, value string) {
-	x.headers = append(append(append(append(x.headers, name...), ": "...), value...), "\r\n"...)
+	x.headers = http1.AppendHeader(x.headers, name, value)
 }
 
 func (x *exchange) setLimitHeaders(result *answer.Result) {
@@ -147,20 +148,10 @@ func (x *exchange) refuse(problem *answer.Problem) {
 
 // finish queues the answer, which is the connection's last unless keepAlive.
 func (x *exchange) finish(keepAlive bool) {
-	if second := x.now.Unix(); second != x.dateOf {
-		x.date, x.dateOf = x.now.UTC().AppendFormat(x.date[:0], http.TimeFormat), second
-	}
-	if !keepAlive {
-		x.setHeader("Connection", "close")
-	} else if !x.request.Header.IsHTTP11() {
-		x.setHeader("Connection", "keep-alive")
-	}
-	out := strconv.AppendInt(append(x.out, "HTTP/1.1 "...), int64(x.status), 10)
-	out = append(append(out, ' '), http.StatusText(x.status)...)
-	out = append(append(out, "\r\nDate: "...), x.date...)
-	out = strconv.AppendInt(append(out, "\r\nContent-Length: "...), int64(len(x.body)), 10)
-	x.out = append(append(append(out, "\r\n"...), x.headers...), "\r\n"...)
-	if !x.request.Header.IsHead() {
+	out := x.date.Append(http1.AppendStatus(x.out, x.status), x.now)
+	out = http1.AppendConnection(http1.AppendLength(out, int64(len(x.body))), keepAlive, x.request.HTTP10)
+	x.out = append(append(out, x.headers...), "\r\n"...)
+	if x.request.Method != http.MethodHead {
 		x.out = append(x.out, x.body...)
 	}
 }

@@ -19,7 +19,8 @@ func (s *Server) serveAuth(x *exchange) {
 	r := engine.Request{Peek: x.route == routeDenied || x.route == routeDeniedIngress}
 	r.Method, r.Host, r.Path = x.endUsersRequestLine()
 	headers := (*endUserHeaders)(x)
-	r.Peer, x.earlierHops = x.proxysPeer(strings.Join(x.Values(forwardedFor), ","))
+	peer, hops := x.proxysPeer(strings.Join(x.request.Values(forwardedFor), ","))
+	r.Peer, x.earlierHops = peer, append(x.earlierHops[:0], hops)
 
 	result := x.decider.Decide(x.now, &r, headers)
 	if r.Peek && result.Allowed {
@@ -32,13 +33,15 @@ func (s *Server) serveAuth(x *exchange) {
 func (x *exchange) endUsersRequestLine() (method, host, path string) {
 	switch {
 	case x.userPath != "":
-		return x.method(), x.host, x.userPath
+		return x.request.Method, x.request.Host, x.userPath
 	case x.route == routeAuthIngress || x.route == routeDeniedIngress:
-		host, path = cutAuthority(gateway.LastValue(x, "X-Original-Url"))
-		return gateway.LastValue(x, "X-Original-Method"), host, path
+		host, path = cutAuthority(x.lastValue("X-Original-Url"))
+		return x.lastValue("X-Original-Method"), host, path
 	}
-	return gateway.LastValue(x, "X-Forwarded-Method"), gateway.LastValue(x, "X-Forwarded-Host"), gateway.LastValue(x, "X-Forwarded-Uri")
+	return x.lastValue("X-Forwarded-Method"), x.lastValue("X-Forwarded-Host"), x.lastValue("X-Forwarded-Uri")
 }
+
+func (x *exchange) lastValue(name string) string { return gateway.LastValue(&x.request, name) }
 
 // proxysPeer takes the peer that the proxy saw off the end of X-Forwarded-For. Without one, the proxy itself is
 // the client, and the entries before, which anyone can write, are not read.
@@ -57,13 +60,13 @@ func (x *exchange) proxysPeer(list string) (peer netip.Addr, rest string) {
 type endUserHeaders exchange
 
 func (h *endUserHeaders) Values(name string) []string {
-	if len(name) != len(forwardedFor) || !strings.EqualFold(name, forwardedFor) {
-		return (*exchange)(h).Values(name)
+	if !strings.EqualFold(name, forwardedFor) {
+		return h.request.Values(name)
 	}
-	if h.values = h.values[:0]; h.earlierHops != "" {
-		h.values = append(h.values, h.earlierHops)
+	if h.earlierHops[0] == "" {
+		return nil
 	}
-	return h.values
+	return h.earlierHops
 }
 
 // denyUnread answers a proxy whose question could not be read. An error would let the request through a proxy
@@ -87,6 +90,6 @@ func (x *exchange) answerProxy(result *answer.Result) {
 		x.setHeader("Cache-Control", "no-store")
 	default:
 		x.status = http.StatusTooManyRequests
-		x.body = x.decider.AppendDenial(x.body, result, x, x.setHeader)
+		x.body = x.decider.AppendDenial(x.body, result, &x.request, x.setHeader)
 	}
 }

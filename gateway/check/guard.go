@@ -15,7 +15,7 @@ import (
 // admit refuses a request that lacks the check token, or that a web page in a browser on this machine has sent.
 func (s *Server) admit(x *exchange) bool {
 	switch {
-	case x.route.takesJSON() && len(x.Values("Origin")) > 0:
+	case x.route.takesJSON() && len(x.request.Values("Origin")) > 0:
 		x.refuse(answer.NewProblem(http.StatusForbidden, "a request with an Origin header comes from a web page, which may not send checks"))
 	case s.config.Token == "" && x.mayBeRebound():
 		x.refuse(answer.NewProblem(http.StatusForbidden, "the Host is a name that a web page could have pointed at this machine: "+
@@ -36,10 +36,10 @@ func (s *Server) admit(x *exchange) bool {
 func (s *Server) hasToken(x *exchange) bool {
 	matches := func(token string) bool { return gateway.SameToken(token, s.config.Token) }
 	// Any line will do, so that an end user cannot make the proxy's token fail by adding one.
-	if slices.ContainsFunc(x.Values(answer.TokenHeader), matches) {
+	if slices.ContainsFunc(x.request.Values(answer.TokenHeader), matches) {
 		return true
 	}
-	token, isBearer := answer.CutBearer(gateway.LastValue(x, "Authorization"))
+	token, isBearer := answer.CutBearer(gateway.LastValue(&x.request, "Authorization"))
 	return !x.route.answersProxy() && isBearer && matches(token) // a proxy passes on the end user's Authorization
 }
 
@@ -50,7 +50,7 @@ func (x *exchange) mayBeRebound() bool {
 	if !isTCP || x.route.takesJSON() {
 		return false
 	}
-	name, port := x.host, ""
+	name, port := x.request.Host, ""
 	if colon := strings.LastIndexByte(name, ':'); colon > strings.LastIndexByte(name, ']') {
 		name, port = name[:colon], name[colon+1:]
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 func (s *Server) serveCheck(x *exchange) {
-	if problem := x.decodeCheck(x.request.Body(), s.config.Gateway.Policy()); problem != nil {
+	if problem := x.decodeCheck(x.content, s.config.Gateway.Policy()); problem != nil {
 		x.refuse(problem)
 		return
 	}
@@ -26,7 +26,7 @@ func (s *Server) serveCheck(x *exchange) {
 }
 
 func (s *Server) serveBatch(x *exchange) {
-	if problem := x.decodeChecks(x.request.Body(), s.config.Gateway.Policy()); problem != nil {
+	if problem := x.decodeChecks(x.content, s.config.Gateway.Policy()); problem != nil {
 		x.refuse(problem)
 		return
 	}

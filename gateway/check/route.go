@@ -28,15 +28,12 @@ func (r route) answersProxy() bool { return r >= routeAuth }
 // target is a request target, taken apart.
 type target struct {
 	route route
-	// host is the authority of a target in absolute form, which overrides the Host header.
-	host string
 	// userPath is the end user's path, which Envoy puts after /v1/auth.
 	userPath string
 }
 
 // parseTarget reads the target as it was sent: after /v1/auth comes an end user's path, whose ".." must lead nowhere.
 func parseTarget(text string) (t target) {
-	t.host, text = cutAuthority(text)
 	path, _, _ := strings.Cut(text, "?")
 	t.route = routeOf(path)
 	// Envoy appends the * of "OPTIONS *" as it does any path.

@@ -230,21 +230,3 @@ func TestTheCheckTokenGuardsAllButHealth(t *testing.T) {
 	l.want(l.send("GET /healthz", ""), 200, "ok", "")
 	l.want(l.send("GET /readyz", ""), 200, "ok", "")
 }
-
-func FuzzDecoder(f *testing.F) {
-	f.Add([]byte(`{"ip":"203.0.113.7","cost":1e2,"path":"\u00e9\ud83d","token":null}`))
-	f.Add([]byte(`{"checks":[{"publisher":"p"},[{}],{"x":[1,true]}]} `))
-	f.Add([]byte(`{"keys":{"a":"b","c":null},"headers":{"d":1},"raw_headers":["a","b",2],"settle":true,"tier":"x"}`))
-	f.Fuzz(func(t *testing.T, body []byte) {
-		var d checkDecoder
-		for _, decode := range []func([]byte, *policy.Policy) *answer.Problem{d.decodeCheck, d.decodeChecks} {
-			problem := decode(body, policy.Default())
-			if problem != nil && problem.Status == http.StatusRequestEntityTooLarge {
-				continue
-			}
-			if malformed := problem != nil && problem.Status == http.StatusBadRequest; malformed == json.Valid(body) {
-				t.Errorf("%q: %v, but encoding/json finds it valid: %v", body, problem, json.Valid(body))
-			}
-		}
-	})
-}

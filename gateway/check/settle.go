@@ -26,7 +26,7 @@ type settleItem struct {
 
 func (s *Server) serveSettle(x *exchange) {
 	x.settles = x.settles[:0]
-	if problem := x.decodeOne(x.request.Body(), x.readSettle); problem != nil {
+	if problem := x.decodeOne(x.content, x.readSettle); problem != nil {
 		x.refuse(problem)
 		return
 	}
@@ -41,7 +41,7 @@ func (s *Server) serveSettle(x *exchange) {
 
 func (s *Server) serveSettleBatch(x *exchange) {
 	x.settles = x.settles[:0]
-	if problem := x.decodeBatch(x.request.Body(), "settles", x.readSettle); problem != nil {
+	if problem := x.decodeBatch(x.content, "settles", x.readSettle); problem != nil {
 		x.refuse(problem)
 		return
 	}

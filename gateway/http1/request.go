@@ -44,7 +44,7 @@ func (q *Request) Read(r *bufio.Reader, maxBytes int) error {
 		return malformed("the request must have one Host header")
 	}
 	q.takeHostFromTarget()
-	return q.Validate()
+	return nil
 }
 
 // takeHostFromTarget turns a target in absolute form into a host and a path (RFC 9112, section 3.2.2).
@@ -65,7 +65,7 @@ func (q *Request) takeHostFromTarget() {
 	}
 }
 
-// Validate checks that the method, target and host can be written into a request and read back the same.
+// Validate checks that the method, target and host can be passed on, and will be read back the same.
 func (q *Request) Validate() error {
 	switch {
 	case q.Method == "" || tokenLength(q.Method) < len(q.Method):

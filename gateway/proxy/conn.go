@@ -74,6 +74,9 @@ func (c *conn) serveRequest(x *exchange) {
 	x.client, x.peer, x.secure, x.out = c, c.peer, c.secure, x.out[:0]
 	c.x, c.finished, c.headUntimed = x, false, c.used
 	err := x.request.Read(c.reader, answer.MaxHeaderBytes)
+	if err == nil {
+		err = x.request.Validate()
+	}
 	c.headUntimed, c.keepAlive = false, err == nil && !x.request.Close
 	x.requestBody.Reset(c.reader, x.request.BodyLength())
 	c.bodyRead.Store(err == nil && x.requestBody.Done())

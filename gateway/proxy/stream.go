@@ -29,7 +29,8 @@ func (p *Proxy) serveStream(w http.ResponseWriter, r *http.Request) {
 	x := p.exchanges.Get().(*exchange)
 	s := &stream{x: x, writer: w, control: http.NewResponseController(w), request: r}
 	x.client, x.peer, x.secure, x.out = s, identity.Canonical(socket.Peer(r.RemoteAddr)), true, x.out[:0]
-	x.serve(s.readHead(&x.request))
+	s.readHead(&x.request)
+	x.serve(x.request.Validate())
 	x.client = nil
 	p.exchanges.Put(x)
 	if !s.finished {
@@ -37,8 +38,8 @@ func (p *Proxy) serveStream(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// readHead gives the request the shape of HTTP/1.1, which allows less in a method, a target and a host.
-func (s *stream) readHead(q *http1.Request) error {
+// readHead gives the request the shape of HTTP/1.1.
+func (s *stream) readHead(q *http1.Request) {
 	r := s.request
 	q.Clear()
 	q.Method, q.Target, q.Host = r.Method, r.RequestURI, r.Host
@@ -56,7 +57,6 @@ func (s *stream) readHead(q *http1.Request) error {
 	for name := range r.Trailer {
 		q.Add("Trailer", name)
 	}
-	return q.Validate()
 }
 
 func (s *stream) Read(p []byte) (int, error) {
