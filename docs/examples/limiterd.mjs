@@ -6,7 +6,7 @@ import { Agent, request as httpRequest } from "node:http";
 
 // Headers that describe one connection or its body, or that are set below.
 const notForwarded =
-  /^(connection|keep-alive|te|trailer|transfer-encoding|upgrade|expect|content-length|host|x-forwarded-(for|host|method|uri)|x-limiterd-token)$/i;
+  /^(:.*|connection|keep-alive|te|trailer|transfer-encoding|upgrade|expect|content-length|host|x-forwarded-(for|host|method|uri)|x-limiterd-token)$/i;
 const notRelayed = /^(connection|keep-alive|transfer-encoding|date)$/;
 const limitHeaders = ["X-RateLimit-Limit", "X-RateLimit-Remaining", "X-RateLimit-Reset"];
 // limiterd reads 64 KiB. It may hang up on more, which would look like an outage and let the request through.

@@ -109,7 +109,7 @@ func TestABadFileIsRefusedWithItsLine(t *testing.T) {
 		head + "- key: a\n  rate_limit: {unit: day, replaces: [{}]}":                   "line 4: an item of replaces has no name",
 		head + "- key: a\n  rate_limit: {unit: day, name: me, replaces: [{name: me}]}": `line 4: the limit "me" replaces itself`,
 		head + "- &loop {key: a, descriptors: [*loop]}":                                "nested more than",
-		bomb: "the file has more than",
+		bomb: "aliases stand for more than",
 	} {
 		if _, err := parse(content); err == nil || !strings.HasPrefix(err.Error(), "a.yaml: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.200q: got %v, want %q", content, err, want)

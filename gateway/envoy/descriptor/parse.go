@@ -23,7 +23,7 @@ type File struct {
 func Parse(files []File) (*Config, error) {
 	config := &Config{domains: map[string]*Domain{}}
 	for _, file := range files {
-		r := reader{file: file.Name}
+		r := reader{file: file.Name, itemsLeft: len(file.Content) + aliasItems}
 		if r.domain(r.document(file.Content), config); r.err != nil {
 			return nil, r.err
 		}

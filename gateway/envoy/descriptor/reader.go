@@ -13,15 +13,16 @@ import (
 // Aliases can make a small file stand for a huge or an endless one.
 const (
 	maxDepth = 64
-	maxItems = 2_000_000
+	// aliasItems is how many more keys and values a file may stand for than it has bytes.
+	aliasItems = 300_000
 )
 
 // reader walks the YAML of one file. After the first fault it does nothing more.
 type reader struct {
-	file         string
-	depth, items int
-	warnings     []string
-	err          error
+	file             string
+	depth, itemsLeft int
+	warnings         []string
+	err              error
 }
 
 // fields maps each key of a mapping to where its value goes: a *string, *bool, *uint32 or **yaml.Node.
@@ -76,11 +77,11 @@ func isNull(n *yaml.Node) bool { return n == nil || n.ShortTag() == "!!null" }
 
 // enter counts one more level, and says whether to read it. The caller calls leave either way.
 func (r *reader) enter(n *yaml.Node) bool {
-	r.depth, r.items = r.depth+1, r.items+1+len(n.Content)
+	r.depth, r.itemsLeft = r.depth+1, r.itemsLeft-1-len(n.Content)
 	if r.depth > maxDepth {
 		r.fail(n, "the file is nested more than %d deep", maxDepth)
-	} else if r.items > maxItems {
-		r.fail(n, "the file has more than %d items", maxItems)
+	} else if r.itemsLeft < 0 {
+		r.fail(n, "the file's aliases stand for more than %d items", aliasItems)
 	}
 	return r.err == nil
 }
