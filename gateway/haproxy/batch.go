@@ -132,6 +132,12 @@ func (b *batch) writeDenial(w *writer, result *answer.Result, headers *gateway.H
 		headers.Add("Accept", "application/json")
 		b.text = b.decider.AppendDenial(b.text[:0], result, headers, setHeader)
 	}
+	// HAProxy would write a control character, such as a line break, as %0A.
+	for i, c := range b.text {
+		if c < ' ' || c == 0x7f {
+			b.text[i] = ' '
+		}
+	}
 	if len(b.text) <= maxBody {
 		w.setText("body", gateway.View(b.text))
 	}

@@ -153,6 +153,25 @@ func TestHAProxyWithAWrongTokenLetsNobodyThrough(t *testing.T) {
 	(&visitors{proxy: site.listen}).run(t, "401", func(v *visitor) { v.expectBody(v.get(401, "/"), "LIMITERD_CHECK_TOKEN") })
 }
 
+func TestHAProxyWithHealthChecksAndTheLargestPage(t *testing.T) {
+	rig.Need(t, "haproxy")
+	site := newDeployment(t, "", echoApp(t))
+	page := strings.Repeat("<p>ë 9%</p>\n", 1000)
+	site.write("page.html", page)
+	d := startGuard(t, "--spoe-listen", "127.0.0.1:0", "--denied-template", filepath.Join(site.dir, "page.html"))
+	site.install("proxies/limiterd-spoe.conf", "limiterd-spoe.conf")
+	site.install("proxies/haproxy.cfg", "haproxy.cfg", ":8080", site.listen,
+		"127.0.0.1:8473", listenerOf(d, "spoe_listen")+" check inter 100ms\n option spop-check\n option log-health-checks")
+	haproxy := rig.SpawnCommand(t, site.command("haproxy", "-db", "-f", "haproxy.cfg"))
+	haproxy.AwaitPort(site.listen)
+	rig.Eventually(t, "a health check to pass", func() bool { return strings.Contains(haproxy.Log(), "SPOA server is ok") })
+	(&visitors{proxy: site.listen}).run(t, "13,000 bytes", func(v *visitor) {
+		v.spend(3)
+		got := v.get(429, "/", "Accept", "text/html", "Origin", "https://"+strings.Repeat("a", 290))
+		v.expect(got.body == strings.ReplaceAll(page, "\n", " "), "the page came as %d bytes: %.100q", len(got.body), got.body)
+	})
+}
+
 func TestHAProxyChecksOrRefusesARequestOfAnySize(t *testing.T) {
 	rig.Need(t, "haproxy")
 	d := startGuard(t, "--spoe-listen", "127.0.0.1:0")
