@@ -9,13 +9,10 @@ import (
 	"github.com/limiterd/limiterd/engine/identity"
 )
 
-// maxCallersShown is how many of the callers at an address are listed.
-const maxCallersShown = 100
-
 type callersAtAddress struct {
 	Address  string       `json:"address"`
 	Identity string       `json:"identity" doc:"Whom a request from it counts as now, if it has no token and no session"`
-	Items    []seenCaller `json:"items" nullable:"false" doc:"The first 100, most denied first"`
+	Items    []seenCaller `json:"items" nullable:"false" doc:"Most denied first"`
 	Total    int          `json:"total"`
 }
 
@@ -30,6 +27,7 @@ type seenCaller struct {
 
 type callersQuery struct {
 	Address string `query:"address" required:"true" maxLength:"100" doc:"An IPv4 address, or any address of an IPv6 /64"`
+	Limit   int    `query:"limit" default:"100" minimum:"1" maximum:"10000" doc:"The most callers to list"`
 }
 
 func (u *usageRoutes) listCallers(_ context.Context, in *callersQuery) (*reply[callersAtAddress], error) {
@@ -39,7 +37,7 @@ func (u *usageRoutes) listCallers(_ context.Context, in *callersQuery) (*reply[c
 	}
 	bare, callers, err := u.activity.CallersAt(u.now(), addr)
 	found := callersAtAddress{Address: addr.String(), Identity: bare.String(), Items: []seenCaller{}, Total: len(callers)}
-	for _, c := range callers[:min(len(callers), maxCallersShown)] {
+	for _, c := range callers[:min(len(callers), in.Limit)] {
 		shown := seenCaller{Identity: c.Identity.String(), Source: c.Source.String(), Site: u.isSite(c.Identity), Denials: c.Denials, LastDenied: timeOrNull(c.LastDenied)}
 		if c.LastSeen != 0 {
 			shown.LastSeen = new(c.LastSeen.String())

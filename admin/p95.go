@@ -11,17 +11,11 @@ import (
 )
 
 func figureColumns() []string {
-	return []string{
-		"period", "p95_requests", "p95_rps", "p95_offered_rps", "requests", "denied", "slots", "slots_down", "tier", "state", "final", "revision",
-		"partial", "tier_name", "tier_rps", "above_tier", "covering_tier", "price", "currency",
-	}
+	return []string{"period", "p95_requests", "p95_rps", "p95_offered_rps", "requests", "denied", "slots", "slots_down", "tier", "state", "final", "revision"}
 }
 
 func figureCells(f billing.Figure) []any {
-	return []any{
-		f.Period, f.P95Requests, f.P95RPS, f.P95OfferedRPS, f.Requests, f.Denied, f.Slots, f.SlotsDown, f.Tier, f.State, f.Final, f.Revision,
-		f.Partial, f.TierName, optional(f.TierRPS), f.AboveTier, f.CoveringTier, optional(f.Price), f.Currency,
-	}
+	return []any{f.Period, f.P95Requests, f.P95RPS, f.P95OfferedRPS, f.Requests, f.Denied, f.Slots, f.SlotsDown, f.Tier, f.State, f.Final, f.Revision}
 }
 
 // Daily lists the p95 of each day.

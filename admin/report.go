@@ -74,9 +74,13 @@ func (u *usageRoutes) report(in *reportQuery) (*Table[reportRow], error) {
 	}
 	return &Table[reportRow]{
 		Page: cutPage(rows, in.rows(), func(r reportRow) string { return r.Customer }, func(r reportRow) reportRow { return r }),
-		name: "report-" + month.String(), columns: slices.Concat([]string{"customer", "name"}, figureColumns(), []string{"contact", "deleted"}),
-		cells: func(r reportRow) []any {
-			return slices.Concat([]any{r.Customer, r.Name}, figureCells(r.Figure), []any{r.Contact, r.Deleted})
-		},
+		name: "report-" + month.String(), cells: reportRow.cells,
+		columns: slices.Concat([]string{"customer", "name"}, figureColumns(),
+			[]string{"contact", "covering_tier", "price", "currency", "partial", "tier_name", "tier_rps", "deleted"}),
 	}, nil
+}
+
+func (r reportRow) cells() []any {
+	return slices.Concat([]any{r.Customer, r.Name}, figureCells(r.Figure),
+		[]any{r.Contact, r.CoveringTier, optional(r.Price), r.Currency, r.Partial, r.TierName, optional(r.TierRPS), r.Deleted})
 }

@@ -46,7 +46,7 @@ var routeRights = []struct{ pattern, who string }{
 	{`GET /admins`, "viewer"},
 	{`\w+ /(admins|setup|api-tokens|webhooks|backup)(/.*)?`, ""},
 
-	{`GET /customers/x/(usage|p95/.*|forecast|breakdown|revisions)|GET /(reports/.*|identities|breaches|callers|usage/.*)`, "viewer read usage"},
+	{`GET /customers/x/(usage|p95/.*|forecast|breakdown|revisions)|GET /(reports/.*|identities|networks|breaches|callers|usage/.*)`, "viewer read usage"},
 	{`(POST|DELETE) /usage/.*`, "usage"},
 
 	{`GET /customers`, "viewer read customers usage"},

@@ -195,9 +195,10 @@ func TestUsageReport(t *testing.T) {
 	report := d.Admin("GET", "/reports/monthly?format=csv&limit=1&period="+period, nil).Want(200)
 	got, err := csv.NewReader(strings.NewReader(report.Body)).ReadAll()
 	want := [][]string{
-		strings.Fields("customer name period p95_requests p95_rps p95_offered_rps requests denied slots slots_down tier state final revision"),
-		{"acme", "'=cmd|' /C calc'!A0", period, "450", "1.5", "1.5", "6750", "0", "288", "0", "gold", "EVALUATION", "true", "1"},
-		{"idle", `Idle, "Inc";'+1`, period, "0", "0", "0", "0", "0", "0", "0", "", "EVALUATION", "true", "1"},
+		strings.Fields("customer name period p95_requests p95_rps p95_offered_rps requests denied slots slots_down tier state final revision " +
+			"contact covering_tier price currency partial tier_name tier_rps deleted"),
+		{"acme", "'=cmd|' /C calc'!A0", period, "450", "1.5", "1.5", "6750", "0", "288", "0", "gold", "EVALUATION", "true", "1", "", "", "", "", "true", "Gold", "0.0001", "false"},
+		{"idle", `Idle, "Inc";'+1`, period, "0", "0", "0", "0", "0", "0", "0", "", "EVALUATION", "true", "1", "", "", "", "", "false", "", "", "false"},
 	}
 	if err != nil || !reflect.DeepEqual(got, want) || !strings.HasPrefix(report.Header.Get("Content-Type"), "text/csv") {
 		t.Errorf("got %q (%v, %v), want %q", got, err, report.Header, want)

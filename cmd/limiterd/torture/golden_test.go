@@ -22,7 +22,7 @@ import (
 	"github.com/limiterd/limiterd/engine/usage/activity"
 	"github.com/limiterd/limiterd/engine/usage/billing"
 	"github.com/limiterd/limiterd/engine/usage/commit"
-	"github.com/limiterd/limiterd/engine/usage/record"
+	usagerecord "github.com/limiterd/limiterd/engine/usage/record"
 	"github.com/limiterd/limiterd/engine/usage/tables"
 	"github.com/limiterd/limiterd/storage"
 )
@@ -164,7 +164,7 @@ func TestFormat1KeepsSessionsReceiptsAndTheSpool(t *testing.T) {
 	})
 
 	// By this clock, none of the file's samples is past retention.
-	db := tables.New(primary.Usage(), record.NewRecorder(1), usage.Host{Now: func() time.Time { return usage.Slot(5_900_000).Time() }})
+	db := tables.New(primary.Usage(), usagerecord.NewRecorder(1), usage.Host{Now: func() time.Time { return usage.Slot(5_900_000).Time() }})
 	ledger := billing.NewLedger(db, policy.Default())
 	committer := commit.New(db, ledger, activity.NewLog(db, policy.Default, 1))
 	requests := func() (sum int64) {
@@ -223,7 +223,7 @@ func TestTheGoldenFilesHaveEveryBucket(t *testing.T) {
 		must(t, db.Close())
 	}
 	declared := 0
-	for folder, constant := range map[string]string{"storage": `\wBucket`, "engine/usage": `\w\s+Table`, "engine/policy": `\w\s+Kind`} {
+	for folder, constant := range map[string]string{"storage": `\wBucket`, "engine/usage/*": `\w\s+usage\.Table`, "engine/policy": `\w\s+Kind`} {
 		files, err := filepath.Glob(filepath.Join(rig.Root(), folder, "*.go"))
 		must(t, err)
 		for _, file := range files {

@@ -21,7 +21,7 @@ import (
 	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/engine/usage/activity"
 	"github.com/limiterd/limiterd/engine/usage/commit"
-	"github.com/limiterd/limiterd/engine/usage/record"
+	usagerecord "github.com/limiterd/limiterd/engine/usage/record"
 	"github.com/limiterd/limiterd/engine/usage/tables"
 	"github.com/limiterd/limiterd/storage"
 )
@@ -102,7 +102,7 @@ func writeGoldenLimits(d *clocked) {
 
 // addCrowdedHour stores one part of the next hour as a flood leaves it, which takes far less room than the flood.
 func addCrowdedHour(t *testing.T, data string, now time.Time) {
-	recorder := record.NewRecorder(5_000_000)
+	recorder := usagerecord.NewRecorder(5_000_000)
 	for i := range 1_200_000 {
 		id, err := identity.Parse("ip:" + stranger(i))
 		must(t, err)

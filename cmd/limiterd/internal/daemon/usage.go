@@ -42,6 +42,8 @@ func keepUsage(h *host, sink usage.Sink) *usageKeeping {
 	committer := commit.New(db, ledger, log)
 	flusher := record.NewFlusher(recorder, committer, usageHost)
 	h.addJob(func(ctx context.Context) error {
+		// Nothing is closed before the first flush. If that fails, the flusher tries again at once, and reports it.
+		_ = flusher.FlushSamples(now())
 		var jobs sync.WaitGroup
 		jobs.Go(func() { flusher.Run(ctx) })
 		jobs.Go(func() { ledger.Run(ctx) })
