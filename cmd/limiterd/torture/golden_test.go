@@ -191,7 +191,8 @@ func TestFormat1KeepsSessionsReceiptsAndTheSpool(t *testing.T) {
 	}
 
 	var edition struct{ Installation string }
-	must(t, follower.LoadPolicyCopy(&edition))
+	_, err = follower.LoadPolicyCopy(&edition)
+	must(t, err)
 	if id, err := primary.Installation(); err != nil || id != edition.Installation {
 		t.Errorf("the primary is %q (%v), and its follower knows it as %q", id, err, edition.Installation)
 	}
