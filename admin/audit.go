@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/limiterd/limiterd/admin/auth"
+	"github.com/limiterd/limiterd/admin/notify"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
@@ -53,7 +54,7 @@ func maySee(who auth.Actor, e policy.AuditEntry) bool {
 	switch e.Kind {
 	case auth.Kind, auth.APITokenKind, backupKind:
 		return who.May(auth.Staff)
-	case "webhook": // its URL may hold a secret
+	case notify.WebhookKind: // its URL may hold a secret
 		return who.May(auth.Administer)
 	}
 	return true
@@ -79,13 +80,9 @@ func (s *Server) getAuditEntry(ctx context.Context, in *ObjectPath) (*reply[poli
 }
 
 func (s *Server) listAudit(ctx context.Context, in *auditQuery) (*reply[Page[policy.AuditEntry]], error) {
-	key, err := in.after()
+	after, err := in.afterNumber()
 	if err != nil {
 		return nil, err
-	}
-	after, err := strconv.ParseUint("0"+key, 10, 64)
-	if err != nil {
-		return nil, errBadCursor()
 	}
 	who, asked := callerOf(ctx).Actor, in.filter()
 	page := Page[policy.AuditEntry]{Items: []policy.AuditEntry{}}

@@ -49,7 +49,7 @@ func (u *usageRoutes) serveIdentities() {
 	op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{
 		"application/json": {Schema: u.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Page[hourlyCount]](), true, "")},
 	}}}
-	ledgerRoute(u, op, func(ctx context.Context, in *identityQuery) (*reply[any], error) {
+	primaryRoute(u.Server, op, func(ctx context.Context, in *identityQuery) (*reply[any], error) {
 		if in.Group == "" {
 			return untyped(u.listIdentities(in))
 		}

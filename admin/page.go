@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"sort"
+	"strconv"
 )
 
 // PageQuery is the parameters of every list. It is exported because huma skips embedded structs that are not.
@@ -41,6 +42,16 @@ func (q PageQuery) after() (string, error) {
 		return key, nil
 	}
 	return "", errBadCursor()
+}
+
+// afterNumber is after, for a list whose keys are numbers. It gives 0 on the first page.
+func (q PageQuery) afterNumber() (uint64, error) {
+	key, err := q.after()
+	n, parseErr := strconv.ParseUint("0"+key, 10, 64)
+	if err != nil || parseErr != nil {
+		return 0, errBadCursor()
+	}
+	return n, nil
 }
 
 func errBadCursor() error {

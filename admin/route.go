@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/limiterd/limiterd/admin/auth"
+	"github.com/limiterd/limiterd/gateway/answer"
 )
 
 // maxBody is the largest body of a route that does not set its own MaxBodyBytes.
@@ -45,6 +46,16 @@ func route[In, Out any](s *Server, op huma.Operation, handle func(context.Contex
 			return nil, problemError{s.problem(err)}
 		}
 		return out, nil
+	})
+}
+
+// primaryRoute registers a route that reads what only the primary keeps.
+func primaryRoute[In, Out any](s *Server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
+	route(s, op, func(ctx context.Context, in *In) (*Out, error) {
+		if s.primary != nil {
+			return nil, answer.NewProblem(http.StatusConflict, "this node is a follower and keeps no usage or events; ask the primary: "+s.primary())
+		}
+		return handle(ctx, in)
 	})
 }
 

@@ -19,7 +19,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/limiterd/limiterd/admin/auth"
+	"github.com/limiterd/limiterd/admin/notify"
 	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/event"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage/activity"
@@ -39,6 +41,9 @@ type Config struct {
 	// OIDC is nil unless single sign-on is on.
 	OIDC  *auth.OIDC
 	Usage Usage
+	// Webhooks is nil on a follower, and Mailer unless mail is on.
+	Webhooks *notify.Webhooks
+	Mailer   *notify.Mailer
 	// Primary is nil unless this node is a follower. It names the place where changes are made.
 	Primary func() string
 	Nodes   func() Nodes
@@ -74,6 +79,7 @@ type Limits interface {
 type Database interface {
 	AppendAudit(entries ...policy.AuditEntry) error
 	ScanAudit(after uint64, newestFirst bool, visit func(policy.AuditEntry) bool) error
+	FindEvents(q event.Query, visit func(position uint64, e event.Event) bool) error
 	Backup(ctx context.Context, send func(content io.Reader, size int64) error) error
 	LastBackup() time.Time
 	Size() int64
@@ -84,6 +90,7 @@ type Server struct {
 	policy   *policy.Store
 	limits   Limits
 	database Database
+	webhooks *notify.Webhooks // nil on a follower
 	now      func() time.Time
 	log      zerolog.Logger
 
@@ -114,7 +121,7 @@ type Server struct {
 // New makes a server with all its routes.
 func New(c Config) *Server {
 	s := &Server{
-		policy: c.Policy, limits: c.Limits, database: c.Database,
+		policy: c.Policy, limits: c.Limits, database: c.Database, webhooks: c.Webhooks,
 		accounts: c.Accounts, apiTokens: c.APITokens, oidc: c.OIDC, sessions: []sessionKeeper{c.Accounts},
 		refusals: c.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: time.Minute}),
 		token:    sha256.Sum256([]byte(c.Token)), log: c.Log, now: c.Now,
@@ -143,6 +150,9 @@ func New(c Config) *Server {
 	s.serveRules()
 	s.serveCounters()
 	s.serveBlocks()
+	s.serveEvents()
+	s.serveWebhooks()
+	s.serveMail(c.Mailer)
 	s.serveAudit()
 	s.serveBackup()
 	s.serveUsage()

@@ -27,7 +27,7 @@ func newServer(t *testing.T, primary func() string) *Server {
 		t.Fatal(err)
 	}
 	return New(Config{
-		Policy: policy.NewStore(policy.Default(), db), Database: db, Token: "token", Accounts: accounts, APITokens: apiTokens,
+		Policy: policy.NewStore(policy.Default(), db, time.Now), Database: db, Token: "token", Accounts: accounts, APITokens: apiTokens,
 		Primary: primary, Now: time.Now,
 	})
 }

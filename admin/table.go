@@ -57,7 +57,7 @@ func tableRoute[T, In any, Query interface {
 		"application/json": {Schema: u.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Page[T]](), true, "")},
 		"text/csv":         {Schema: &huma.Schema{Type: "string"}},
 	}}}
-	ledgerRoute(u, op, func(_ context.Context, in *In) (*TableReply, error) {
+	primaryRoute(u.Server, op, func(_ context.Context, in *In) (*TableReply, error) {
 		t, err := list(in)
 		if err != nil {
 			return nil, err

@@ -1,15 +1,12 @@
 package admin
 
 import (
-	"context"
-	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/limiterd/limiterd/engine/usage/activity"
 	"github.com/limiterd/limiterd/engine/usage/billing"
-	"github.com/limiterd/limiterd/gateway/answer"
 )
 
 // Usage is the usage that a primary keeps. A follower has the zero value.
@@ -36,19 +33,10 @@ func (s *Server) serveUsage() {
 	tableRoute(u, operation(usageReaders, "list-revisions", "GET /customers/{id}/p95/revisions", "List the revisions of a customer's final figures"), u.listRevisions)
 	tableRoute(u, operation(usageReaders, "get-monthly-report", "GET /reports/monthly", "List every customer's p95 for one month"), u.report)
 	u.serveIdentities()
-	ledgerRoute(u, operation(usageReaders, "list-networks", "GET /networks", "Rank anonymous traffic by /24 and /48"), u.listNetworks)
-	ledgerRoute(u, operation(usageReaders, "list-callers", "GET /callers", "List the callers at an address, with their denials"), u.listCallers)
-	ledgerRoute(u, operation(usageReaders, "list-breaches", "GET /breaches", "List the breaches"), u.listBreaches)
+	primaryRoute(u.Server, operation(usageReaders, "list-networks", "GET /networks", "Rank anonymous traffic by /24 and /48"), u.listNetworks)
+	primaryRoute(u.Server, operation(usageReaders, "list-callers", "GET /callers", "List the callers at an address, with their denials"), u.listCallers)
+	primaryRoute(u.Server, operation(usageReaders, "list-breaches", "GET /breaches", "List the breaches"), u.listBreaches)
 	u.serveImport()
-}
-
-func ledgerRoute[In, Out any](u *usageRoutes, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
-	route(u.Server, op, func(ctx context.Context, in *In) (*Out, error) {
-		if u.ledger == nil {
-			return nil, answer.NewProblem(http.StatusConflict, "this node is a follower and keeps no usage; ask the primary: "+u.primary())
-		}
-		return handle(ctx, in)
-	})
 }
 
 // historyRoute registers one of History's lists, for the customer in the path.

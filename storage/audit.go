@@ -1,8 +1,6 @@
 package storage
 
 import (
-	"encoding/binary"
-
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
@@ -16,18 +14,14 @@ func (db *DB) AppendAudit(entries ...policy.AuditEntry) error {
 
 func appendAudit(root bucket, entries []policy.AuditEntry) error {
 	log := root.in(auditBucket).packed()
-	var last uint64
-	err := log.scanBack(nil, nil, func(key, _ []byte) error {
-		last = binary.BigEndian.Uint64(key)
-		return errStop
-	})
+	last, err := log.lastNumber()
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
 		last++
 		entry.ID, entry.Time = last, entry.Time.UTC()
-		if err := log.putJSON(auditKey(last), entry); err != nil {
+		if err := log.putJSON(numberKey(last), entry); err != nil {
 			return err
 		}
 	}
@@ -36,26 +30,16 @@ func appendAudit(root bucket, entries []policy.AuditEntry) error {
 
 // ScanAudit visits the entries that follow the id after, or all if that is 0, until visit returns false.
 func (db *DB) ScanAudit(after uint64, newestFirst bool, visit func(policy.AuditEntry) bool) error {
-	each := func(key, value []byte) error {
-		var entry policy.AuditEntry
-		if err := decodeJSON(key, value, &entry); err != nil {
-			return err
-		}
-		if entry.ID != after && !visit(entry) {
-			return errStop
-		}
-		return nil
-	}
 	return db.view(func(root bucket) error {
-		switch log := root.in(auditBucket); {
-		case !newestFirst:
-			return log.scan(auditKey(after), nil, each)
-		case after == 0:
-			return log.scanBack(nil, nil, each)
-		default:
-			return log.scanBack(nil, auditKey(after), each)
-		}
+		return root.in(auditBucket).scanNumbered(after, newestFirst, func(id uint64, value []byte) error {
+			var entry policy.AuditEntry
+			if err := decodeJSON(numberKey(id), value, &entry); err != nil {
+				return err
+			}
+			if !visit(entry) {
+				return errStop
+			}
+			return nil
+		})
 	})
 }
-
-func auditKey(id uint64) []byte { return binary.BigEndian.AppendUint64(nil, id) }

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -36,7 +37,7 @@ func openStore(t testing.TB, dir string) (*DB, *policy.Store) {
 	})
 	p, err := db.LoadPolicy()
 	noError(t, err)
-	return db, policy.NewStore(p, db)
+	return db, policy.NewStore(p, db, time.Now)
 }
 
 // fillPolicy commits objects of every kind, with that many bindings.
@@ -353,7 +354,7 @@ func BenchmarkOpen500MB(b *testing.B) {
 		noError(b, db.update(func(root bucket) (err error) {
 			history, value := root.in(fmt.Sprint("history", i%3)).packed(), make([]byte, 600)
 			for j := range 10_000 {
-				err = errors.Join(err, history.put(auditKey(uint64(i<<20+j)), value))
+				err = errors.Join(err, history.put(numberKey(uint64(i<<20+j)), value))
 			}
 			return err
 		}))

@@ -1,42 +1,83 @@
 package storage
 
 import (
-	"encoding/binary"
+	"bytes"
+	"errors"
+	"time"
 
 	"github.com/limiterd/limiterd/engine/event"
 )
 
-// eventBucket holds events as JSON, by their position in 8 bytes. Positions start at 1, and rise in the order of commits.
+// eventBucket holds events as JSON, by their position in 8 bytes.
 const eventBucket = "events"
 
-func eventKey(position uint64) []byte { return binary.BigEndian.AppendUint64(nil, position) }
+// eventsExpiredAtOnce keeps a transaction short.
+const eventsExpiredAtOnce = 2000
+
+// AppendEvents stores events whose cause is not in the database.
+func (db *DB) AppendEvents(events ...event.Event) error {
+	return db.update(func(root bucket) error { return appendEvents(root, events...) })
+}
 
 func appendEvents(root bucket, events ...event.Event) error {
+	if len(events) == 0 {
+		return nil
+	}
 	log := root.in(eventBucket).packed()
-	var last uint64
-	err := log.scanBack(nil, nil, func(key, _ []byte) error {
-		last = binary.BigEndian.Uint64(key)
-		return errStop
-	})
+	last, err := log.lastNumber()
 	for i := 0; i < len(events) && err == nil; i++ {
 		last++
-		err = log.putJSON(eventKey(last), events[i])
+		err = log.putJSON(numberKey(last), events[i])
 	}
 	return err
 }
 
+// LastEventPosition is 0 if there has been no event.
+func (db *DB) LastEventPosition() (position uint64, err error) {
+	err = db.view(func(root bucket) (err error) {
+		position, err = root.in(eventBucket).lastNumber()
+		return err
+	})
+	return position, err
+}
+
 // ScanEvents visits the events that follow a position, oldest first, until visit returns false.
 func (db *DB) ScanEvents(after uint64, visit func(position uint64, e event.Event) bool) error {
+	return db.FindEvents(event.Query{After: after}, visit)
+}
+
+// FindEvents visits the events that a query picks, until visit returns false.
+func (db *DB) FindEvents(q event.Query, visit func(position uint64, e event.Event) bool) error {
 	return db.view(func(root bucket) error {
-		return root.in(eventBucket).scan(eventKey(after+1), nil, func(key, value []byte) error {
+		return root.in(eventBucket).scanNumbered(q.After, q.NewestFirst, func(position uint64, value []byte) error {
+			if !bytes.Contains(value, []byte(q.Customer)) { // an id needs no escapes, and this is far cheaper than decoding
+				return nil
+			}
 			var e event.Event
-			if err := decodeJSON(key, value, &e); err != nil {
+			if err := decodeJSON(numberKey(position), value, &e); err != nil {
 				return err
 			}
-			if !visit(binary.BigEndian.Uint64(key), e) {
+			if (q.Customer == "" || q.Customer == e.Customer) && !visit(position, e) {
 				return errStop
 			}
 			return nil
 		})
+	})
+}
+
+// ExpireEvents deletes some of the events from before a time, with their deliveries. The newest event stays, so that
+// no position is used twice.
+func (db *DB) ExpireEvents(before time.Time) error {
+	var keepFrom uint64
+	seen := 0
+	err := db.ScanEvents(0, func(position uint64, e event.Event) bool {
+		keepFrom, seen = position, seen+1
+		return e.Time.Before(before) && seen <= eventsExpiredAtOnce
+	})
+	if err != nil || seen < 2 {
+		return err
+	}
+	return db.update(func(root bucket) error {
+		return errors.Join(root.in(eventBucket).deleteRange(nil, numberKey(keepFrom)), deleteDeliveriesBefore(root, keepFrom))
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
+	"github.com/limiterd/limiterd/engine/event"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
@@ -48,13 +49,20 @@ func (db *DB) LoadPolicy() (*policy.Policy, error) {
 	return loaded, err
 }
 
-// CommitPolicy writes an edit and its audit entries in one transaction. It implements policy.Journal.
+// CommitPolicy writes an edit, its audit entries and the events that it causes in one transaction. It implements policy.Journal.
 func (db *DB) CommitPolicy(revision uint64, changes []policy.Change, audit []policy.AuditEntry) error {
 	sorted := make([]*policy.Change, len(changes))
 	for i := range changes {
 		sorted[i] = &changes[i]
 	}
 	slices.SortFunc(sorted, func(a, b *policy.Change) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID)) })
+	var events []event.Event
+	if len(audit) > 0 {
+		var err error
+		if events, err = event.OfEdit(audit[0].Time, audit[0].Actor, changes); err != nil {
+			return err
+		}
+	}
 	return db.update(func(root bucket) error {
 		kinds := root.in(policyBucket)
 		if bindings := kinds.in(string(policy.KindBinding)); len(sorted) >= bulkChanges && bindings.isEmpty() {
@@ -65,7 +73,7 @@ func (db *DB) CommitPolicy(revision uint64, changes []policy.Change, audit []pol
 				return err
 			}
 		}
-		return errors.Join(root.in(metaBucket).putJSON([]byte(revisionKey), revision), appendAudit(root, audit))
+		return errors.Join(root.in(metaBucket).putJSON([]byte(revisionKey), revision), appendAudit(root, audit), appendEvents(root, events...))
 	})
 }
 

@@ -87,7 +87,7 @@ func spoilLastRecord(t *testing.T, name string) (*DB, error) {
 	noError(t, err)
 	noError(t, db.update(func(root bucket) (err error) {
 		for i := range uint64(2000) {
-			err = errors.Join(err, root.in(name).put(auditKey(i), make([]byte, 100)))
+			err = errors.Join(err, root.in(name).put(numberKey(i), make([]byte, 100)))
 		}
 		return errors.Join(err, root.in(name).put([]byte("last"), []byte("the last record")))
 	}))

@@ -13,11 +13,20 @@ import (
 // Type says what happened. Its values are on the wire.
 type Type string
 
-// The events that come from billing.
+// These are the types that policy.EventTypes lists, and the one that tests a webhook.
 const (
-	AboveTier   Type = "customer.above_tier"
-	MonthClosed Type = "month.closed"
-	P95Revised  Type = "p95.revised"
+	AboveTier            Type = "customer.above_tier"
+	EnforcementScheduled Type = "customer.enforcement_scheduled"
+	EnforcementCancelled Type = "customer.enforcement_cancelled"
+	StateChanged         Type = "customer.state_changed"
+	ValveTripped         Type = "valve.tripped"
+	ValveClosed          Type = "valve.closed"
+	QuotaWarning         Type = "quota.warning"
+	QuotaExhausted       Type = "quota.exhausted"
+	MonthClosed          Type = "month.closed"
+	P95Revised           Type = "p95.revised"
+
+	WebhookTest Type = "webhook.test"
 )
 
 // Event is one thing that happened to one customer.

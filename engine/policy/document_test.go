@@ -69,7 +69,7 @@ func editAtRandom(d *Draft, random *rand.Rand) {
 func testHash(n int) string { return fmt.Sprintf("%02x%062x", n%3, n) }
 
 func TestAPolicyThatFollowsDeltasEqualsTheOriginal(t *testing.T) {
-	random, store, follower := rand.New(rand.NewPCG(5, 6)), NewStore(Default(), nil), Default()
+	random, store, follower := rand.New(rand.NewPCG(5, 6)), NewStore(Default(), nil, time.Now), Default()
 	store.WatchEdits(func(_ *Policy, delta *Delta) {
 		follower = must(follower.Apply(must(ReadDelta(must(json.Marshal(delta))))))
 	})

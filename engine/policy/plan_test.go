@@ -90,7 +90,7 @@ func TestADeletedCustomerKeepsLittleMemory(t *testing.T) {
 		return int64(stats.HeapAlloc)
 	}
 	const customers = 5000
-	store, before := NewStore(samplePolicy(), nil), heap()
+	store, before := NewStore(samplePolicy(), nil, time.Now), heap()
 	for i := range customers {
 		name := fmt.Sprint("Company ", i)
 		must(store.Update("test", func(d *Draft) error { return second(d.PutCustomer(Customer{Name: name, Tier: "pro"})) }))

@@ -48,8 +48,8 @@ type AutoEnforce struct {
 // EventTypes lists the types of event that can happen to a customer.
 func EventTypes() []string {
 	return []string{
-		"customer.above_tier", "customer.enforcement_scheduled", "customer.state_changed", "valve.tripped", "valve.closed",
-		"quota.warning", "quota.exhausted", "month.closed", "p95.revised",
+		"customer.above_tier", "customer.enforcement_scheduled", "customer.enforcement_cancelled", "customer.state_changed",
+		"valve.tripped", "valve.closed", "quota.warning", "quota.exhausted", "month.closed", "p95.revised",
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Journal makes edits durable.
@@ -16,6 +17,7 @@ type Journal interface {
 type Store struct {
 	current atomic.Pointer[Policy]
 	journal Journal
+	now     func() time.Time
 
 	mu           sync.Mutex
 	watchers     []func(*Policy)
@@ -23,8 +25,8 @@ type Store struct {
 }
 
 // NewStore returns a store that starts at p. With a nil journal, edits stay in memory.
-func NewStore(p *Policy, journal Journal) *Store {
-	s := &Store{journal: journal}
+func NewStore(p *Policy, journal Journal, now func() time.Time) *Store {
+	s := &Store{journal: journal, now: now}
 	s.current.Store(p)
 	return s
 }
@@ -54,7 +56,7 @@ func (s *Store) WatchEdits(fn func(next *Policy, delta *Delta)) {
 func (s *Store) Update(actor string, edit func(*Draft) error) ([]Change, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	d := s.Current().Edit()
+	d := s.Current().EditAt(s.now())
 	if err := edit(d); err != nil {
 		return nil, err
 	}
@@ -76,7 +78,7 @@ func (s *Store) Update(actor string, edit func(*Draft) error) ([]Change, error) 
 
 // Preview returns the changes that Update would make, and makes none.
 func (s *Store) Preview(edit func(*Draft) error) ([]Change, error) {
-	d := s.Current().Edit()
+	d := s.Current().EditAt(s.now())
 	if err := edit(d); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 type memoryJournal struct {
@@ -21,7 +22,7 @@ func (j *memoryJournal) CommitPolicy(_ uint64, _ []Change, audit []AuditEntry) e
 
 func TestOnlyWhatIsCommittedIsPublished(t *testing.T) {
 	journal, first := &memoryJournal{failure: errors.New("disk full")}, samplePolicy()
-	s := NewStore(first, journal)
+	s := NewStore(first, journal, time.Now)
 	var watched *Policy
 	s.Watch(func(p *Policy) { watched = p })
 	edit := func(d *Draft) error { return d.DeleteRule("login") }
@@ -39,7 +40,7 @@ func TestOnlyWhatIsCommittedIsPublished(t *testing.T) {
 }
 
 func TestParallelEditsAndPreviewsLoseNothing(t *testing.T) {
-	s := NewStore(samplePolicy(), nil)
+	s := NewStore(samplePolicy(), nil, time.Now)
 	var group sync.WaitGroup
 	for i := range 200 {
 		edit := func(d *Draft) error {
@@ -58,7 +59,7 @@ func TestParallelEditsAndPreviewsLoseNothing(t *testing.T) {
 
 func TestAuditHidesHashesAndFoldsBulk(t *testing.T) {
 	journal := new(memoryJournal)
-	must(NewStore(samplePolicy(), journal).Update("ann", func(d *Draft) error {
+	must(NewStore(samplePolicy(), journal, time.Now).Update("ann", func(d *Draft) error {
 		for i := range 250 {
 			must(d.PutBinding(Binding{CIDR: fmt.Sprint("192.0.2.", i), Customer: "acme"}))
 		}

@@ -25,6 +25,7 @@ type Batch struct {
 	Sightings     []HourPart // in the part of their address
 	TokenUses     []TokenUse
 	Breaches      []engine.Breach
+	QuotaAlerts   []engine.QuotaAlert
 }
 
 // Traffic is one customer's share of a batch.
@@ -63,7 +64,7 @@ type Sink interface {
 
 // Empty reports whether the batch has nothing to store.
 func (b *Batch) Empty() bool {
-	return b.UpFrom >= b.UpEnd && len(b.Traffic)+len(b.Refunds)+len(b.Counts)+len(b.Sightings)+len(b.TokenUses)+len(b.Breaches) == 0
+	return b.UpFrom >= b.UpEnd && len(b.Traffic)+len(b.Refunds)+len(b.Counts)+len(b.Sightings)+len(b.TokenUses)+len(b.Breaches)+len(b.QuotaAlerts) == 0
 }
 
 // CurrentBatchFormat is the format that Encode writes. It must rise with each new field of a batch, because gob

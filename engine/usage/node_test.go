@@ -84,7 +84,7 @@ func must[T any](value T, err error) T {
 }
 
 func newNode(t testing.TB, now string, customers ...string) *node {
-	n := &node{t: t, now: at(now), dir: t.TempDir(), policies: policy.NewStore(policy.Default(), nil)}
+	n := &node{t: t, now: at(now), dir: t.TempDir(), policies: policy.NewStore(policy.Default(), nil, time.Now)}
 	n.clock = func() time.Time { return n.now }
 	n.start()
 	t.Cleanup(func() { n.ok(n.db.Close()) })

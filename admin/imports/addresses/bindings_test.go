@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/limiterd/limiterd/admin/imports/addresses"
 	"github.com/limiterd/limiterd/engine/policy"
@@ -49,7 +50,7 @@ func TestBind(t *testing.T) {
 		{"::1,A\n0.0.0.0/0,A", "", false, "line 2: cidr: 0.0.0.0/0 is wider"},
 		{"::1", "initech", false, `customer: there is no customer "initech"`},
 	} {
-		store := policy.NewStore(policy.Default(), nil)
+		store := policy.NewStore(policy.Default(), nil, time.Now)
 		if _, err := bind(store, before, "", false); err != nil {
 			t.Fatal(err)
 		}
@@ -70,7 +71,7 @@ func TestReportNamesTheWiderCustomerAndStaysSmall(t *testing.T) {
 	for n := range 250 {
 		fmt.Fprintf(&file, "10.1.%d.0/24,Inner\n", n)
 	}
-	report, err := bind(policy.NewStore(policy.Default(), nil), file.String()+"10.1.0.0/24,Inner\n10.0.0.0/8,Outer Ltd", "", false)
+	report, err := bind(policy.NewStore(policy.Default(), nil, time.Now), file.String()+"10.1.0.0/24,Inner\n10.0.0.0/8,Outer Ltd", "", false)
 	if err != nil || report.Added != 251 || report.Nested != 250 || report.Duplicates != 1 || len(report.AddedBindings) != 100 || len(report.NestedBindings) != 100 {
 		t.Fatalf("got %+v, %v", report, err)
 	}
@@ -80,7 +81,7 @@ func TestReportNamesTheWiderCustomerAndStaysSmall(t *testing.T) {
 }
 
 func TestNewCustomersGetTheirContactAndTier(t *testing.T) {
-	store := policy.NewStore(policy.Default(), nil)
+	store := policy.NewStore(policy.Default(), nil, time.Now)
 	if _, err := store.Update("test", func(d *policy.Draft) error {
 		_, err := d.PutTier(policy.Tier{ID: "t1", Name: "Gold", RPS: new(5.0)})
 		return err
@@ -110,7 +111,7 @@ func TestWarnings(t *testing.T) {
 		"name,cidr,status\nA,::1,active\nA,::2,Inactive":           "line 3 may be retired",
 		"::1,A\n#ops,192.0.2.1":                                    "line 2 is a comment",
 	} {
-		report, err := bind(policy.NewStore(policy.Default(), nil), file, "", false)
+		report, err := bind(policy.NewStore(policy.Default(), nil, time.Now), file, "", false)
 		if err != nil || len(report.Warnings) != 1 || !strings.HasPrefix(report.Warnings[0], want) {
 			t.Errorf("%q: got %q, %v; want %s", file, report.Warnings, err, want)
 		}
@@ -165,7 +166,7 @@ func BenchmarkBind100000(b *testing.B) {
 		fmt.Fprintf(&file, "10.%[1]d.%[2]d.%[3]d,10.%[1]d.%[2]d.%[4]d,Customer %[5]d\n", n>>13, n>>5&255, n&31*8, n&31*8+7, n%1000)
 	}
 	for b.Loop() {
-		if report, err := bind(policy.NewStore(policy.Default(), nil), file.String(), "", false); err != nil || report.Added != 100_000 {
+		if report, err := bind(policy.NewStore(policy.Default(), nil, time.Now), file.String(), "", false); err != nil || report.Added != 100_000 {
 			b.Fatal(report.Added, err)
 		}
 	}

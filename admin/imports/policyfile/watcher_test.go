@@ -43,7 +43,7 @@ func TestWhatAFileManagesIsReadOnlyUntilItIsReleased(t *testing.T) {
 		"customers: [{id: acme, state: EVALUATION}, {id: globex}]": true, "customers: [{id: acme}]": true, "bindings: []": true, "rules: []": true,
 		"settings: {ipv6_prefix: 56}": false, "customers: [{id: acme, notes: called}, {id: globex, state: ENFORCEMENT}]": false, sample: false,
 	} {
-		store := policy.NewStore(policy.Default(), nil)
+		store := policy.NewStore(policy.Default(), nil, time.Now)
 		manage(t, store, sample)
 		if err := edit(store, text, true); (err != nil) != wantRefused || err != nil && !strings.Contains(err.Error(), "read-only") {
 			t.Errorf("%s: %v", text, err)
@@ -58,7 +58,7 @@ func TestWhatAFileManagesIsReadOnlyUntilItIsReleased(t *testing.T) {
 }
 
 func TestWhatLeavesAManagingFileGoes(t *testing.T) {
-	store := policy.NewStore(policy.Default(), nil)
+	store := policy.NewStore(policy.Default(), nil, time.Now)
 	manage(t, store, sample)
 	if err := edit(store, "{settings: {ipv6_prefix: 56}, rules: [{id: block, position: 1, limit: {count: 0}}]}", false); err != nil {
 		t.Fatal(err)
@@ -92,7 +92,7 @@ func TestAWatcherFollowsASwappedLinkAndOutlastsBadEdits(t *testing.T) {
 	}
 	synctest.Test(t, func(t *testing.T) {
 		var log bytes.Buffer
-		store := policy.NewStore(policy.Default(), nil)
+		store := policy.NewStore(policy.Default(), nil, time.Now)
 		swap("tiers:\n- id: a\n  rps: fast")
 		if _, err := policyfile.NewWatcher(path, false, store, zerolog.Nop()); err == nil || !strings.Contains(err.Error(), "line 3") {
 			t.Fatalf("a start with a bad file: %v", err)

@@ -21,6 +21,7 @@ type Recorder struct {
 	counted, refunded *tallies
 	sightings         *sightings
 	breaches          breachQueue
+	quotaAlerts       quotaAlerts
 
 	lastRequest  atomic.Int64 // in seconds of Unix time
 	flushedAt    atomic.Int64 // likewise
@@ -94,9 +95,10 @@ func (r *Recorder) Drain() *usage.Batch {
 	return batch
 }
 
-// takeSamples moves into a batch all that goes with every flush: samples and breaches.
+// takeSamples moves into a batch all that goes with every flush: samples, breaches and quota alerts.
 func (r *Recorder) takeSamples(batch *usage.Batch, now int64) {
 	batch.Traffic, batch.Refunds, batch.Breaches = r.counted.takeTraffic(now), r.refunded.takeTraffic(now), r.breaches.take()
+	batch.QuotaAlerts = r.quotaAlerts.take()
 }
 
 // takePart moves one part's hourly counts into a batch, with its sightings or its uses of tokens. It reports whether

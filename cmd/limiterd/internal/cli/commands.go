@@ -30,6 +30,9 @@ type commands struct {
 	Report     reportCmd     `cmd:"" group:"Usage" help:"Show a month's 95th percentile for every customer."`
 	Identities identitiesCmd `cmd:"" group:"Usage" help:"Show an hour's busiest callers."`
 	Breaches   breachesCmd   `cmd:"" group:"Usage" help:"Show who was denied, newest first."`
+	Events     eventsCmd     `cmd:"" group:"Usage" help:"Show what happened to customers, newest first."`
+	Webhooks   webhooksCmd   `cmd:"" group:"Usage" help:"List, change and test the URLs that are told of events."`
+	Mail       mailCmd       `cmd:"" group:"Usage" help:"Show the mails to customers, newest first."`
 
 	// Data
 	Backup  backupCmd  `cmd:"" group:"Data" help:"Copy the database of the running daemon, while checks go on."`

@@ -23,6 +23,7 @@ type Options struct {
 	PolicyFileOptions
 	AdminOptions
 	OIDCOptions
+	MailOptions
 	ProxyOptions
 	EnvoyOptions
 	HAProxyOptions
@@ -48,6 +49,9 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err := followPolicyFile(h); err != nil {
 		return err
 	}
+	if err := followCustomers(h, n.engine, n.usage); err != nil {
+		return err
+	}
 	if err := openWaysIn(h, n); err != nil {
 		return err
 	}
@@ -60,6 +64,7 @@ type node struct {
 	adminListener *adminListener
 	cluster       *clusterNode
 	usage         *usageKeeping
+	notifiers     notifiers
 	recorders     []engine.Recorder
 	engine        *engine.Engine
 	// observe is nil unless tracing is on.
@@ -93,6 +98,10 @@ func newNode(h *host) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
+	notifiers, err := startNotifiers(h, nil)
+	if err != nil {
+		return nil, err
+	}
 	usage := keepUsage(h, cluster.usageSink)
 	recorders := []engine.Recorder{usage.recorder, newBreachLog(h, usage.recorder), h.metrics}
 	observe, err := newObserver(h)
@@ -103,10 +112,10 @@ func newNode(h *host) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := newEngine(h, engine.Config{Counters: cluster.counters, Clock: limits.clock, Verifier: verifier, Recorders: recorders})
+	e := newEngine(h, engine.Config{Counters: cluster.counters, Clock: limits.clock, Verifier: verifier, Recorders: recorders, OnQuota: usage.recorder.AddQuotaAlert})
 	return &node{
 		limits: limits, adminListener: adminListener, cluster: cluster, usage: usage, recorders: recorders, engine: e,
-		observe: observe, page: page, checkToken: checkToken,
+		notifiers: notifiers, observe: observe, page: page, checkToken: checkToken,
 	}, nil
 }
 

@@ -17,11 +17,18 @@ func newEngine(h *host, config engine.Config) *engine.Engine {
 	h.metrics.SetPolicy(config.Policy)
 	h.policies.Watch(func(p *policy.Policy) { e.SetPolicy(now(), p) })
 	h.policies.Watch(h.metrics.SetPolicy)
+	return e
+}
+
+// watchValves logs each valve as it trips and closes, and tells note.
+func watchValves(h *host, e *engine.Engine, note func(customer string, tripped bool)) {
 	h.addJob(func(ctx context.Context) error {
-		e.WatchValves(ctx, now, h.logValve)
+		e.WatchValves(ctx, now, func(customer string, tripped bool) {
+			h.logValve(customer, tripped)
+			note(customer, tripped)
+		})
 		return nil
 	})
-	return e
 }
 
 func (h *host) logValve(customer string, tripped bool) {

@@ -65,7 +65,7 @@ func openHost(options Options, log zerolog.Logger, logWriter *telemetry.LogWrite
 		func() float64 { return float64(logWriter.Dropped()) })
 	metrics.Gauge("limiterd_database_size_bytes", "Size of the database file.",
 		func() float64 { return float64(db.Size()) })
-	return &host{options: options, log: log, metrics: metrics, db: db, policies: policy.NewStore(p, db), sockets: sockets}, nil
+	return &host{options: options, log: log, metrics: metrics, db: db, policies: policy.NewStore(p, db, now), sockets: sockets}, nil
 }
 
 func (h *host) close() error {

@@ -50,6 +50,17 @@ func (l *lifecycle) addServer(name string, listener net.Listener, s server) {
 // saves what it holds, and returns. An error before that stops the daemon.
 func (l *lifecycle) addJob(run func(context.Context) error) { l.jobs = append(l.jobs, run) }
 
+// repeat adds a job that runs at the start, and then after each pause.
+func (h *host) repeat(name string, pause time.Duration, run func(now time.Time) error) {
+	report := h.reportJob(name)
+	h.addJob(func(ctx context.Context) error {
+		for ok := true; ok; ok = sleep(ctx, pause) {
+			report(run(now()))
+		}
+		return nil
+	})
+}
+
 func (l *lifecycle) closeListeners() {
 	for _, listener := range l.listeners {
 		_ = listener.Close() // its server may have closed it already

@@ -8,7 +8,7 @@ import (
 
 // SecretVariables names every variable that a secret is read from.
 func SecretVariables() (names []string) {
-	for _, name := range []string{"ADMIN_TOKEN", "CHECK_TOKEN", "JWT_SECRET", "OIDC_CLIENT_SECRET", "REDIS_PASSWORD", "REDIS_SENTINEL_PASSWORD"} {
+	for _, name := range []string{"ADMIN_TOKEN", "CHECK_TOKEN", "JWT_SECRET", "OIDC_CLIENT_SECRET", "REDIS_PASSWORD", "REDIS_SENTINEL_PASSWORD", "SMTP_PASSWORD"} {
 		names = append(names, "LIMITERD_"+name, "LIMITERD_"+name+"_FILE")
 	}
 	return names

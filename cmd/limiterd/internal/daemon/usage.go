@@ -18,6 +18,7 @@ import (
 // usageKeeping is where this node's usage goes. A follower has only the recorder.
 type usageKeeping struct {
 	recorder  *record.Recorder
+	tables    *tables.DB
 	committer *commit.Committer
 	admin.Usage
 }
@@ -39,7 +40,7 @@ func keepUsage(h *host, sink usage.Sink) *usageKeeping {
 	ledger := billing.NewLedger(db, h.policies.Current())
 	h.policies.Watch(func(p *policy.Policy) { ledger.SetPolicy(now(), p) })
 	log := activity.NewLog(db, h.policies.Current, h.options.MaxIdentities)
-	committer := commit.New(db, ledger, log)
+	committer := commit.New(db, ledger, log, commit.QuotaAlerts{})
 	flusher := record.NewFlusher(recorder, committer, usageHost)
 	h.addJob(func(ctx context.Context) error {
 		// Nothing is closed before the first flush. If that fails, the flusher tries again at once, and reports it.
@@ -51,7 +52,7 @@ func keepUsage(h *host, sink usage.Sink) *usageKeeping {
 		jobs.Wait()
 		return errors.Join(flusher.Flush(now()), ledger.StorePolicyChanges())
 	})
-	return &usageKeeping{recorder, committer, admin.Usage{Ledger: ledger, Activity: log, Flush: flusher.Flush}}
+	return &usageKeeping{recorder, db, committer, admin.Usage{Ledger: ledger, Activity: log, Flush: flusher.Flush}}
 }
 
 func newRecorder(h *host) *record.Recorder {

@@ -9,6 +9,7 @@ import (
 	"log"
 	"net/netip"
 	"os"
+	"time"
 
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/storage"
@@ -25,7 +26,7 @@ func main() {
 		log.Fatal(err)
 	}
 	// With two edits, the pages of the second are left half empty, as those of a database that grew over time are.
-	store := policy.NewStore(policy.Default(), db)
+	store := policy.NewStore(policy.Default(), db, time.Now)
 	if err := errors.Join(add(store, 0, customers), add(store, customers, objects), db.Close()); err != nil {
 		log.Fatal(err)
 	}
