@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -27,6 +28,8 @@ type daemon struct {
 
 // A setup says how a daemon differs from one with all defaults, on the server's core.
 type setup struct {
+	// program is another build of limiterd than this tree's.
+	program   string
 	data      string
 	cores     []int
 	args, env []string
@@ -59,11 +62,11 @@ func (b *bench) start(s setup) *daemon {
 		d.address = "unix:" + filepath.Join(dir, "check.sock")
 	}
 	env := append([]string{"LIMITERD_ADMIN_TOKEN=" + adminToken}, s.env...)
-	if s.probed || b.profiles != "" {
+	if s.probed || b.profiles != "" && s.program == "" {
 		d.probe = freeAddress()
 		env = append(env, "BENCH_PROBE_PORT="+strings.TrimPrefix(d.probe, "127.0.0.1:"))
 	}
-	argv := []string{b.program(d.probe != ""), "serve", "--data", s.data, "--listen", d.address, "--admin-listen", d.adminAddress}
+	argv := []string{cmp.Or(s.program, b.program(d.probe != "")), "serve", "--data", s.data, "--listen", d.address, "--admin-listen", d.adminAddress}
 	d.Process = must(process.Start(s.cores, d.log, env, slices.Concat(argv, s.args)...))
 	b.cleanups = append(b.cleanups, d.Kill)
 	check(d.Await(func() bool { return d.logged(`"message":"ready"`) }))

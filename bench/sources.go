@@ -22,24 +22,28 @@ func (b *bench) sources() {
 	const customers = 10_000
 	d.admin("POST", "/bindings/import", bindingList(identities, customers))
 
+	plain := d.trial("IPv4", batches(identities, byAddress))
+	session := d.trial("session", batches(identities, func(i int) (string, string) {
+		return fmt.Sprintf(`{"ip":%q,"session":"%032x"}`, address(i), i), `"SESSION"`
+	}))
+	token := d.trial("1,000 tokens", batches(1000, d.byToken()))
+	customer := d.trial("100,000 bindings of 10,000 customers", batches(identities, byBinding(customers)))
 	b.compare(
-		d.trial("IPv4", batches(identities, byAddress)),
+		plain, session, token, customer,
 		d.trial("IPv4, through two proxies", batches(identities, func(i int) (string, string) {
 			return `{"ip":"127.0.0.1","forwarded_for":"` + address(i) + `, 127.0.0.2"}`, address(i)
 		})),
 		d.trial("IPv6", batches(identities, func(i int) (string, string) {
 			return fmt.Sprintf(`{"ip":"3fff:%x:%x:1:8a2e:370:7334:1"}`, i>>8, i&0xff), `:1::/64"`
 		})),
-		d.trial("session", batches(identities, func(i int) (string, string) {
-			return fmt.Sprintf(`{"ip":%q,"session":"%032x"}`, address(i), i), `"SESSION"`
-		})),
 		d.trial("publisher", batches(identities, func(i int) (string, string) {
 			return fmt.Sprintf(`{"publisher":"%d"}`, i), fmt.Sprintf(`"publisher:%d"`, i)
 		})),
-		d.trial("1,000 tokens", batches(1000, d.byToken())),
 		d.trial("10,000 JWTs", batches(10_000, byJWT)),
-		d.trial("100,000 bindings of 10,000 customers", batches(identities, byBinding(customers))),
 	)
+	b.AtMost("a session in a batch, CPU over an address's", session.cpu.Over(plain.cpu), 1.7)
+	b.AtMost("a token in a batch, CPU over an address's", token.cpu.Over(plain.cpu), 1.7)
+	b.AtMost("a customer in a batch, CPU over an address's", customer.cpu.Over(plain.cpu), 1.7)
 }
 
 // boundPrefix is the first three bytes of the i-th binding's /24. No other caller is in one.
@@ -80,7 +84,7 @@ func byJWT(i int) (check, want string) {
 	return byTokenOf(must(jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(jwtSecret))), i)
 }
 
-// ruleFile is a policy file of n rules, which match on each kind of field in turn.
+// ruleFile is a policy file of n rules, which match on each kind of field in turn. A tenth have a wildcard.
 func ruleFile(n int) string {
 	return "rules:\n" + joined(0, n, "\n", func(i int) string {
 		match := [...]string{
@@ -90,6 +94,9 @@ func ruleFile(n int) string {
 			"cidrs: ['2001:db8:%x::/48']",
 			"identities: ['publisher:%d']",
 		}[i%5]
+		if i%10 == 1 {
+			match = [...]string{"path: '/v2/*/group-%d'", "path: '/v2/packages/{name}/*-%d'", "host: '*.tenant-%d.example.com'"}[i%3]
+		}
 		return fmt.Sprintf("  - {id: r%d, "+match+", limit: {count: 1000000000, seconds: 3600}}", i, i)
 	})
 }

@@ -95,3 +95,11 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "Last month's p95 of {{ $labels.customer }} is above its tier."
+
+      - alert: LimiterdQuotaNearlyUsed
+        expr: |
+          max by (job, customer, limit) (limiterd_customer_quota_used_ratio) >= 0.9
+            and on (job, customer) max by (job, customer) (limiterd_customer_enforced) == 1
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.customer }} has used 90% or more of {{ $labels.limit }}, and is denied at 100%."

@@ -187,3 +187,18 @@ tests:
           - exp_labels: {severity: info, job: limiterd, customer: acme}
             exp_annotations:
               summary: "Last month's p95 of acme is above its tier."
+
+  - interval: 1m
+    input_series:
+      - {series: 'limiterd_customer_quota_used_ratio{job="limiterd", customer="acme", limit="tier:monthly"}', values: 0.5 0.95}
+      - {series: 'limiterd_customer_enforced{job="limiterd", customer="acme"}', values: 1 1}
+      - {series: 'limiterd_customer_quota_used_ratio{job="limiterd", customer="measured", limit="tier:monthly"}', values: 2 2}
+      - {series: 'limiterd_customer_enforced{job="limiterd", customer="measured"}', values: 0 0}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: LimiterdQuotaNearlyUsed, exp_alerts: []}
+      - eval_time: 1m
+        alertname: LimiterdQuotaNearlyUsed
+        exp_alerts:
+          - exp_labels: {severity: info, job: limiterd, customer: acme, limit: "tier:monthly"}
+            exp_annotations:
+              summary: "acme has used 90% or more of tier:monthly, and is denied at 100%."

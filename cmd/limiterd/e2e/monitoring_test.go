@@ -28,7 +28,7 @@ func monitoringFile(t *testing.T, name string) string {
 // startMonitored starts a daemon that has something to show in every series.
 func startMonitored(t *testing.T, config rig.Config) *rig.Daemon {
 	d := rig.Start(t, config)
-	d.Admin("POST", "/tiers", `{"id": "small", "rps": 1}`).Want(201)
+	d.Admin("POST", "/tiers", `{"id": "small", "rps": 1, "limits": {"monthly": {"count": 1000, "period": "month"}}}`).Want(201)
 	d.Admin("POST", "/customers", `{"id": "acme", "tier": "small", "safety_valve_rps": 1}`).Want(201)
 	d.Admin("POST", "/bindings", `{"customer": "acme", "cidr": "198.51.100.0/24"}`).Want(201)
 	d.Admin("POST", "/rules", `{"path": "/trial", "shadow": true, "limit": {"count": 0}}`).Want(201)
