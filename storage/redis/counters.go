@@ -162,10 +162,10 @@ func (s *Counters) hear(ctx context.Context) error {
 	if client == nil {
 		return errNotConnected
 	}
-	s.handOverTickets()
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	return errors.Join(
+		s.handOverTickets(ctx, *client),
 		s.valves.sync(ctx, *client, s.now(), s.turn, func(requests []*counter.Request) {
 			s.ask(s.now(), s.shards.Load(), &batch{asked: requests, call: call{done: make(chan struct{}, 1)}})
 		}),

@@ -31,10 +31,12 @@ func startServer(t testing.TB, program string) *server {
 	return &server{redistest.Start(t, program), t}
 }
 
-// scriptRuns counts the calls of any script so far.
-func (s *server) scriptRuns() int {
+func (s *server) scriptRuns() int { return s.calls("evalsha") }
+
+// calls counts the calls of a command so far.
+func (s *server) calls(command string) int {
 	info := s.Text("INFO", "commandstats")
-	_, rest, _ := strings.Cut(info, "cmdstat_evalsha:calls=")
+	_, rest, _ := strings.Cut(info, "cmdstat_"+command+":calls=")
 	text, _, _ := strings.Cut(rest, ",")
 	runs, _ := strconv.Atoi(text)
 	return runs

@@ -18,14 +18,14 @@ const settlePatience = time.Second
 // settlement may be tried again.
 func (s *Counters) Settle(now int64, settlement *counter.Settlement) error {
 	shards, first := s.shards.Load(), &operation{settlement: settlement}
-	if settlement.Ticket.ID == (counter.TicketID{}) || s.settleOwnTicket(now, settlement) {
-		if settlement.Done = true; settlement.Renew {
-			return nil
+	if settlement.Ticket.ID != (counter.TicketID{}) && !s.settleOwnTicket(now, settlement) {
+		if err := s.checkHandedOver(settlement); err != nil {
+			return err
 		}
+		first.action, first.condition = ticketAction(settlement)
 	} else if settlement.Renew {
-		first.action, first.condition = actionRenew, ifNotLapsed
-	} else if first.action, first.condition = actionEnd, ifRemembered; settlement.WallNow-settlement.Wall >= limit.TicketMemory {
-		first.condition = ifNotLapsed // only renewals have kept it this long
+		settlement.Done = true
+		return nil
 	}
 
 	parts := splitSettlement(shards, first)
@@ -57,6 +57,16 @@ func (s *Counters) Settle(now int64, settlement *counter.Settlement) error {
 	settlement.Done = true
 	s.recordChanges(first)
 	return nil
+}
+
+func ticketAction(s *counter.Settlement) (action, condition) {
+	switch {
+	case s.Renew:
+		return actionRenew, ifNotLapsed
+	case s.WallNow-s.Wall >= limit.TicketMemory: // only renewals can have kept it this long
+		return actionEnd, ifNotLapsed
+	}
+	return actionEnd, ifRemembered
 }
 
 // splitSettlement gives one part for each slot of a Cluster, the ticket's first.

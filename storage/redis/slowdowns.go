@@ -62,7 +62,7 @@ func (s *Counters) extendBuckets(ctx context.Context) error {
 		return nil
 	}
 	var failure error
-	args := []string{strconv.FormatFloat(tokenTime, 'f', -1, 64), strconv.Itoa(longestLifetime), strconv.Itoa(bucketGrace * 1000)}
+	args := []string{strconv.FormatFloat(tokenTime, 'f', -1, 64), strconv.Itoa(longestLifetime), strconv.FormatInt(bucketGrace*1000+s.clock.slack, 10)}
 	for _, p := range s.shards.Load().pipelines {
 		server := *client
 		if p.cluster {

@@ -39,6 +39,9 @@ func (n *node) empty(servers ...*redistest.Server) {
 	n.table = counter.NewTable(10_000, counter.NewSeed())
 	n.epochs.unshared = counter.NewUnshared(n.table)
 	n.epochs.offerAll()
+	for i := range n.denials.shards {
+		n.denials.shards[i].entries = nil
+	}
 }
 
 // overEachStore runs a test on each kind of counters. fresh empties them.
@@ -153,11 +156,16 @@ func TestManyLimitsInOneRequest(t *testing.T) {
 	})
 }
 
-// TestScriptEqualsTable gives both the same random traffic, edits and resets, with numbers up to the largest.
-func TestScriptEqualsTable(t *testing.T) {
+// fixSeed makes a property test the same in every run, unless it is given a seed.
+func fixSeed(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
 		must(t, seed.Value.Set("8"))
 	}
+}
+
+// TestScriptEqualsTable gives both the same random traffic, edits and resets, with numbers up to the largest.
+func TestScriptEqualsTable(t *testing.T) {
+	fixSeed(t)
 	overEachServer(t, func(t *testing.T, fresh func() counter.Counters) {
 		rapid.Check(t, func(t *rapid.T) {
 			table, script := counter.NewTable(1000, counter.NewSeed()), fresh()

@@ -18,19 +18,25 @@ const (
 // tickets is what a node has to tell Redis about tickets once that is back.
 type tickets struct {
 	// moving is held while tickets are on their way from the table to Redis, and so are in neither.
-	moving sync.RWMutex
+	moving    sync.RWMutex
+	published handedOver // only handOverTickets touches it
 
 	mu sync.Mutex
 	// waiting adopts tickets that are in the table, or frees the slots of settlements that failed.
 	waiting []*operation
+	// lastSerial is the highest of the tickets that have waited to be adopted.
+	lastSerial uint64
 	// unanswered has the attempt of each settlement that Redis may have done without saying so.
 	unanswered map[counter.TicketID]uint64
 }
 
-func (t *tickets) wait(operations ...*operation) {
+func (t *tickets) wait(o *operation) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.waiting = append(t.waiting, operations...); len(t.waiting) > waitingTickets {
+	if o.action == actionAdopt {
+		t.lastSerial = max(t.lastSerial, o.settlement.Ticket.ID.Serial)
+	}
+	if t.waiting = append(t.waiting, o); len(t.waiting) > waitingTickets {
 		t.waiting = slices.Delete(t.waiting, 0, waitingTickets/4) // the oldest, which are the likeliest to be settled
 	}
 }
@@ -95,55 +101,4 @@ func (s *Counters) freeSlotsLater(parts []*operation) {
 			s.tickets.wait(&operation{settlement: &counter.Settlement{Ticket: o.settlement.Ticket, Group: o.settlement.Group, Charges: slots}})
 		}
 	}
-}
-
-// handOverTickets does what has waited for the servers that are back. It moves the tickets that the node gave out
-// alone to Redis, where any node can settle them.
-func (s *Counters) handOverTickets() {
-	shards := s.shards.Load()
-	var due []*operation
-	s.tickets.mu.Lock()
-	s.tickets.waiting = slices.DeleteFunc(s.tickets.waiting, func(o *operation) bool {
-		ready := shards.err(o.group(), o.settlement.Charges) == nil
-		if ready {
-			due = append(due, o)
-		}
-		return ready
-	})
-	s.tickets.mu.Unlock()
-	for some := range slices.Chunk(due, operationsPerRun) {
-		s.handOver(shards, some)
-	}
-}
-
-func (s *Counters) handOver(shards *shardMap, due []*operation) {
-	s.tickets.moving.Lock()
-	defer s.tickets.moving.Unlock()
-	now := s.now()
-	var parts []*operation
-	for _, o := range due {
-		switch {
-		case shards.err(o.group(), o.settlement.Charges) != nil:
-			s.tickets.wait(o)
-		case o.action != actionAdopt || s.takeFromTable(now, o.settlement):
-			o.err = nil
-			parts = append(parts, splitSettlement(shards, o)...)
-		}
-	}
-	shards.do(now, parts...)
-	for _, o := range parts {
-		// An adoption that got no answer is not repeated: the ticket may have arrived, and been settled since.
-		if o.err != nil && o.action != actionAdopt {
-			s.tickets.wait(o)
-		}
-	}
-}
-
-// takeFromTable ends a ticket in the table, and says whether it was there. One that has lapsed loses its slots.
-func (s *Counters) takeFromTable(now int64, adopted *counter.Settlement) bool {
-	renewed, ended := counter.Settlement{Ticket: adopted.Ticket, Renew: true}, counter.Settlement{Ticket: adopted.Ticket}
-	if s.table.Settle(now, &renewed) != nil || !renewed.Done {
-		adopted.Ticket.Lifetime, adopted.Charges = 0, nil
-	}
-	return s.table.Settle(now, &ended) == nil && ended.Done
 }

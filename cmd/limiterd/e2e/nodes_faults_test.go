@@ -1,11 +1,6 @@
 package e2e
 
 import (
-	"crypto/ed25519"
-	"crypto/rand"
-	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
 	"fmt"
 	"net"
 	"os"
@@ -13,7 +8,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/limiterd/limiterd/cmd/limiterd/internal/rig"
 )
@@ -153,6 +147,7 @@ func TestNodesShareAThreeShardCluster(t *testing.T) {
 	n.all[0].Admin("DELETE", "/counters?identity=ip:"+limited, nil).Want(204)
 	n.await("see the reset", func(d *rig.Daemon) bool { return d.Check(checkOf(limited, 1)).Status == 200 })
 	n.awaitUsage(150)
+	n.wantPlansShared()
 
 	shards[2].Kill()
 	n.await("decide alone", func(d *rig.Daemon) bool {
@@ -167,21 +162,8 @@ func TestNodesShareAThreeShardCluster(t *testing.T) {
 func TestNodesReachRedisOverTLS(t *testing.T) {
 	t.Parallel()
 	// One certificate is the authority, the server's and the clients'.
-	public, private, _ := ed25519.GenerateKey(nil)
-	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "test"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		NotAfter: time.Now().Add(time.Hour), NotBefore: time.Now().Add(-time.Hour), IsCA: true, BasicConstraintsValid: true,
-	}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	key, keyErr := x509.MarshalPKCS8PrivateKey(private)
-	if err != nil || keyErr != nil {
-		t.Fatal(err, keyErr)
-	}
-	file := filepath.Join(t.TempDir(), "redis.pem")
-	text := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
-	if err := os.WriteFile(file, text, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	certificate, key := selfSigned(t, "test", nil, net.IPv4(127, 0, 0, 1))
+	file := redisFile(t, certificate+key)
 	secure := rig.FreeAddress(t)
 	server := startRedis(t, "redis-server", "--tls-port", portOf(secure), "--tls-cert-file", file, "--tls-key-file", file, "--tls-ca-cert-file", file)
 	server.AwaitPort(secure)

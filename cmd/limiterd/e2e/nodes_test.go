@@ -99,7 +99,7 @@ func TestFollowersOutlastThePrimaryAndRedis(t *testing.T) {
 	primary.Stop()
 	follower.Check(`{"ip": "192.0.2.1", "cost": 5}`).Want(200)
 	follower.Restart()
-	rig.Eventually(t, "a parcel in Redis", func() bool { return server.cli("KEYS", "limiterd:{nodes}:usage:*") != "" })
+	rig.Eventually(t, "an upload in Redis", func() bool { return server.cli("KEYS", "limiterd:{nodes}:usage:*") != "" })
 	server.Kill()
 	follower.Kill()
 
