@@ -29,8 +29,9 @@ type denialShard struct {
 }
 
 type denial struct {
-	limit *counter.Limit // an edit makes another, and so voids the denial
-	at    int64
+	limit    *counter.Limit // an edit makes another, and so voids the denial
+	at       int64
+	serverAt int64 // the same moment, by the clock of Redis
 	limit.Outcome
 }
 
@@ -53,7 +54,7 @@ func (d *denials) remember(now int64, r *counter.Request, c *counter.Charge) {
 		s.entries = map[stateID]denial{}
 	}
 	if len(s.entries) < denialsPerShard {
-		s.entries[id] = denial{limit: c.Limit, at: now, Outcome: c.Outcome}
+		s.entries[id] = denial{limit: c.Limit, at: now, serverAt: c.At, Outcome: c.Outcome}
 	}
 }
 
@@ -66,7 +67,7 @@ func (d *denials) recall(now int64, r *counter.Request, c *counter.Charge) bool 
 	if known.limit != c.Limit || c.Limit.CostOf(r.Cost) != 1 || known.over(now) {
 		return false
 	}
-	if c.Outcome = known.Outcome; c.Wait != limit.Never {
+	if c.Outcome, c.At = known.Outcome, known.serverAt; c.Wait != limit.Never {
 		c.Wait -= max(now-known.at, 0)
 	}
 	return true
@@ -103,6 +104,7 @@ func (s *Counters) decideFromCache(now int64, r *counter.Request) bool {
 			return false // this request may trip it, and so wake a limit
 		}
 	}
+	var deniedAt int64
 	r.Allowed = true
 	for i := range charges {
 		switch c := &charges[i]; {
@@ -112,8 +114,9 @@ func (s *Counters) decideFromCache(now int64, r *counter.Request) bool {
 			return false // it wants every limit's numbers
 		case c.Limit.Shadow || c.Limit.CountOnly:
 			c.Outcome, c.Dormant, needsRedis = limit.Outcome{Fits: true}, false, true
-		case s.denials.recall(now, r, c):
-			c.Dormant, r.Allowed = false, false
+		// The waits of two answers are off by the difference in their delays, which could break a tie between them.
+		case s.denials.recall(now, r, c) && (r.Allowed || c.At == deniedAt):
+			c.Dormant, r.Allowed, deniedAt = false, false, c.At
 		default:
 			return false
 		}

@@ -1,9 +1,11 @@
 package redis
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/limiterd/limiterd/engine/counter"
+	"github.com/limiterd/limiterd/engine/limit"
 )
 
 // A script reaches only one slot of a Cluster. A request whose limits lie in several is charged in each, and if any
@@ -57,6 +59,19 @@ func split(r *counter.Request) splitRequest {
 	return split
 }
 
+// alignWaits counts the waits of windows from one moment. The parts ran a moment apart, which would otherwise break
+// the tie between two windows that free up together.
+func alignWaits(charges []counter.Charge) {
+	var first int64
+	for i := range charges {
+		if c := &charges[i]; c.Limit.Kind == counter.Window && !c.Dormant && c.Wait > limit.Second && c.Wait != limit.Never {
+			if first = cmp.Or(first, c.At); max(c.At-first, first-c.At) < limit.Second {
+				c.Wait += c.At - first
+			}
+		}
+	}
+}
+
 // join gives the whole its results, unless a part failed. It adds to a list what must be given back.
 func (s splitRequest) join(giveBack []*operation) (_ []*operation, failed bool) {
 	r := s.whole
@@ -65,6 +80,7 @@ func (s splitRequest) join(giveBack []*operation) (_ []*operation, failed bool) 
 		r.Allowed, failed = r.Allowed && o.err == nil && o.request.Allowed, failed || o.err != nil
 		gather(r.Charges, o.request.Charges, o.request.Group)
 	}
+	alignWaits(r.Charges)
 	for _, o := range s.parts {
 		if part := o.request; !r.Allowed && !r.Peek && o.err == nil && part.Allowed {
 			taken := slices.DeleteFunc(part.Charges, func(c counter.Charge) bool { return c.Dormant || !c.Spends() })

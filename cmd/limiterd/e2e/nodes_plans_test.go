@@ -99,9 +99,8 @@ func TestABlockAndAResetReachEveryNode(t *testing.T) {
 	n.edit("POST", "/rules", fmt.Sprintf(`{"id": "block", "identities": ["ip:%s"], "limit": {"count": 0}}`, blocked))
 	wantEverywhere(blocked, 429, "rule:block")
 	n.all[2].Admin("DELETE", "/counters?identity=ip:"+spent, nil).Want(409)
-	for _, ip := range []string{spent, blocked} {
-		primary.Admin("DELETE", "/counters?identity=ip:"+ip, nil).Want(204)
-	}
+	primary.Admin("DELETE", "/counters?identity=ip:"+blocked, nil).Want(409)
+	primary.Admin("DELETE", "/counters?identity=ip:"+spent, nil).Want(204)
 	n.await("see the reset", func(d *rig.Daemon) bool { return d.Check(checkOf(spent, 1)).Status == 200 })
 	wantEverywhere(blocked, 429, "rule:block")
 
@@ -115,7 +114,7 @@ func TestABlockAndAResetReachEveryNode(t *testing.T) {
 	wantEverywhere(blocked, 429, "rule:block")
 
 	n.edit("DELETE", "/rules/block", "")
-	if allowed := n.flood(120, checkOf(blocked, 1)); allowed != 100 {
-		t.Errorf("after a reset and the end of its block, a caller got %d", allowed)
+	if allowed := n.flood(120, checkOf(blocked, 1)); allowed != 97 {
+		t.Errorf("a caller that had used 3 got %d after its block", allowed)
 	}
 }
