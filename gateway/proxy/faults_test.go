@@ -209,6 +209,21 @@ func TestAClientCannotKeepTheProxyWaiting(t *testing.T) {
 	}
 }
 
+func TestABodyThatStopsIsNotWaitedForAsLongAsTheAppWould(t *testing.T) {
+	overBothProtocols(t, func(t *testing.T, s setup) {
+		s.timeouts = func(t *timeouts) { t.idle = 500 * time.Millisecond }
+		g := s.guard(t, func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })
+		body, upload := io.Pipe()
+		defer upload.Close()
+		response, err := g.client.Post(g.url, "", body)
+		if err != nil || response.StatusCode != http.StatusRequestTimeout {
+			t.Fatal(response, err)
+		}
+		_ = upload.Close()
+		_ = response.Body.Close()
+	})
+}
+
 type zeros struct{}
 
 func (zeros) Read(p []byte) (int, error) { clear(p); return len(p), nil }

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/limiterd/limiterd/gateway/answer"
 	"github.com/limiterd/limiterd/gateway/http1"
@@ -100,13 +99,6 @@ func (x *exchange) readResponseHead() error {
 	}
 }
 
-func (x *exchange) sendContinue() {
-	if x.awaitsContinue {
-		x.awaitsContinue = false
-		x.client.writeHead(http.StatusContinue, nil, http1.NoLength)
-	}
-}
-
 // startResponse writes the response's head, and returns the length of the body that follows it.
 func (x *exchange) startResponse() (length int64) {
 	response := &x.response
@@ -155,17 +147,6 @@ func (x *exchange) copyResponse(length int64) error {
 	}
 }
 
-// whenSlow runs when the app keeps the exchange waiting, and returns when to run again, if ever. Most answers come
-// sooner, and save the goroutine that would notice a client leaving.
-func (x *exchange) whenSlow() (next time.Time) {
-	x.watchClient()
-	if due := x.began.Add(x.proxy.timeouts.expect); x.awaitsContinue && time.Now().Before(due) {
-		return due
-	}
-	x.sendContinue() // the app does not know Expect
-	return time.Time{}
-}
-
 // releaseUpstream keeps the connection for another request only if both messages on it are known to be complete.
 func (x *exchange) releaseUpstream(responseComplete bool) {
 	x.stopUpload()
@@ -179,13 +160,17 @@ func (x *exchange) releaseUpstream(responseComplete bool) {
 
 // fail answers a request to which the app gave no response.
 func (x *exchange) fail(err error) {
-	if x.releaseUpstream(false); x.upload.clientFailed || x.client.flush() != nil {
-		x.settle()
-		x.refuse(answer.NewProblem(http.StatusBadRequest, "the request ended early, or its body is not valid HTTP"))
-		return
+	var problem *answer.Problem
+	switch x.releaseUpstream(false); {
+	case errors.Is(err, errBodyStalled):
+		problem = answer.NewProblem(http.StatusRequestTimeout, err.Error())
+	case x.upload.clientFailed || x.client.flush() != nil:
+		problem = answer.NewProblem(http.StatusBadRequest, "the request ended early, or its body is not valid HTTP")
+	default:
+		x.proxy.upstreamLog.Warn().Err(err).Msg("the upstream did not answer (said once in 10 s at most)")
+		problem = answer.NewProblem(http.StatusBadGateway, "the upstream, the application behind this proxy, did not answer")
 	}
-	x.settlement.status = http.StatusBadGateway
+	x.settlement.status = problem.Status
 	x.settle()
-	x.proxy.upstreamLog.Warn().Err(err).Msg("the upstream did not answer (said once in 10 s at most)")
-	x.refuse(answer.NewProblem(http.StatusBadGateway, "the upstream, the application behind this proxy, did not answer"))
+	x.refuse(problem)
 }

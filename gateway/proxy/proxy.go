@@ -29,10 +29,10 @@ type Config struct {
 	Log      zerolog.Logger
 }
 
-// timeouts is how long a client may keep the proxy waiting. Streams and uploads take as long as the app lets them.
+// timeouts is how long a client may keep the proxy waiting. A stream or upload that moves has no time limit.
 type timeouts struct {
-	// idle is between requests, and for a client to take any of an answer. It is longer than load balancers' own,
-	// so that they close first.
+	// idle is between requests, and for a client to send more of its body or to take more of an answer. It is longer
+	// than load balancers' own, so that they close first.
 	idle time.Duration
 	// head is for a TLS handshake, and for a request's headers.
 	head time.Duration

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/limiterd/limiterd/gateway/http1"
@@ -15,6 +16,8 @@ import (
 // of the request's body, and then closes the app's connection if the client leaves.
 type upload struct {
 	done chan struct{} // nil unless the goroutine runs
+	// askedClient is how far into the exchange the read of the body began that is now waiting, or 0.
+	askedClient atomic.Int64
 	// The goroutine may write these, so they are read only after stopUpload.
 	sent         bool // the app has been sent the whole request
 	clientFailed bool // the client left, or sent a broken body
@@ -79,7 +82,9 @@ func (x *exchange) copyRequest(chunked bool) error {
 	buffer := uploadBuffers.Get().(*[copyBufferBytes]byte)
 	defer uploadBuffers.Put(buffer)
 	for {
+		x.upload.askedClient.Store(int64(max(time.Since(x.began), 1)))
 		n, err := x.client.Read(buffer[:])
+		x.upload.askedClient.Store(0)
 		last := errors.Is(err, io.EOF)
 		if err != nil && !last {
 			return err

@@ -113,8 +113,9 @@ func (c *upstreamConn) Read(p []byte) (int, error) {
 		if c.received = c.received || n > 0; err == nil || !errors.Is(err, os.ErrDeadlineExceeded) {
 			return n, err
 		}
-		if c.setSlowAt(c.exchange.whenSlow()); n > 0 {
-			return n, nil
+		next, err := c.exchange.whenSlow()
+		if c.setSlowAt(next); n > 0 || err != nil {
+			return n, err
 		}
 	}
 }
