@@ -28,6 +28,7 @@ func (x *exchange) forward() {
 	}
 	x.settlement.status = x.response.Status
 	x.noteCost(x.response.Lines)
+	x.upload.costFollows.Store(x.announcesCost())
 	length := x.startResponse()
 	err := x.copyResponse(length)
 	x.noteCost(x.responseBody.Trailer())
@@ -150,7 +151,7 @@ func (x *exchange) copyResponse(length int64) error {
 // releaseUpstream keeps the connection for another request only if both messages on it are known to be complete.
 func (x *exchange) releaseUpstream(responseComplete bool) {
 	x.stopUpload()
-	if c := x.upstream; c != nil && responseComplete && x.upload.sent && !x.upload.clientFailed && !x.hasDoubtfulBody() {
+	if c := x.upstream; c != nil && responseComplete && x.upload.sent && !x.upload.abandoned.Load() && !x.hasDoubtfulBody() {
 		x.proxy.upstream.pool.put(c)
 	} else if c != nil {
 		_ = c.Close()

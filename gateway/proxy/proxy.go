@@ -29,17 +29,20 @@ type Config struct {
 	Log      zerolog.Logger
 }
 
-// timeouts is how long a client may keep the proxy waiting. A stream or upload that moves has no time limit.
+// timeouts is how long others may keep the proxy waiting. A stream or upload that moves has no time limit.
 type timeouts struct {
 	// idle is between requests, and for a client to send more of its body or to take more of an answer. It is longer
 	// than load balancers' own, so that they close first.
 	idle time.Duration
 	// head is for a TLS handshake, and for a request's headers.
 	head time.Duration
-	// refusal is for a client to take the proxy's own answer, or to notice that its upload is not wanted.
+	// refusal is for a client to take the proxy's own answer, or to notice that its upload is not wanted. It is also
+	// for an app to send its cost once it is told that the client has left.
 	refusal time.Duration
 	// expect is how long the app may take to answer "Expect: 100-continue", before the proxy asks for the body itself.
 	expect time.Duration
+	// finish is how long an app that has announced a cost may go on after its client has left, before it is told.
+	finish time.Duration
 }
 
 // Proxy serves end users.
@@ -57,7 +60,9 @@ type Proxy struct {
 
 // New makes a proxy.
 func New(config Config) *Proxy {
-	return newProxy(config, timeouts{idle: 150 * time.Second, head: 10 * time.Second, refusal: 5 * time.Second, expect: time.Second})
+	return newProxy(config, timeouts{
+		idle: 150 * time.Second, head: 10 * time.Second, refusal: 5 * time.Second, expect: time.Second, finish: time.Second,
+	})
 }
 
 func newProxy(config Config, timeouts timeouts) *Proxy {

@@ -2,11 +2,15 @@ package proxy
 
 import (
 	"errors"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/gateway"
 	"github.com/limiterd/limiterd/gateway/answer"
+	"github.com/limiterd/limiterd/gateway/http1"
+	"github.com/limiterd/limiterd/gateway/socket"
 	"github.com/limiterd/limiterd/gateway/ticket"
 )
 
@@ -41,6 +45,31 @@ func (x *exchange) noteCost(lines []gateway.Header) {
 			x.settlement.cost = cost
 		}
 	}
+}
+
+func (x *exchange) announcesCost() bool {
+	return x.response.Length == http1.Chunked && slices.ContainsFunc(x.response.Values("Trailer"), func(names string) bool {
+		return strings.Contains(strings.ToLower(names), strings.ToLower(answer.HeaderCost))
+	})
+}
+
+// abandon ends the exchange with the app, because the client has gone. It says whether the response is still to be
+// read for its cost, which a client could otherwise avoid by hanging up just before the end. Two goroutines may call it.
+func (x *exchange) abandon() (readOn bool) {
+	upstream, readOn := x.upstream, x.upload.costFollows.Load()
+	switch {
+	case x.upload.abandoned.Swap(true):
+	case readOn:
+		// An app that is about to finish may do so. Any other is told, and can still send what it has used so far.
+		timeouts := x.proxy.timeouts
+		time.AfterFunc(timeouts.finish, func() {
+			time.AfterFunc(timeouts.refusal, func() { _ = upstream.Close() })
+			_ = socket.CloseWrite(upstream.Conn) // it may have closed
+		})
+	default:
+		_ = upstream.Close()
+	}
+	return readOn
 }
 
 // settle frees the request's slots and sets its cost, the first time that it is called.

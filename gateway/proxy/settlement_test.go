@@ -83,3 +83,33 @@ func TestASlotIsHeldUntilTheResponseEndsHoweverItDoes(t *testing.T) {
 		}
 	})
 }
+
+func TestHangingUpDoesNotAvoidACostInTheTrailer(t *testing.T) {
+	overBothProtocols(t, func(t *testing.T, s setup) {
+		s.edit = func(d *policy.Draft, _ *policy.Settings) {
+			must(d.PutRule(policy.Rule{ID: "one", Limit: &policy.Limit{Concurrent: new(int64(1))}}))
+			must(d.PutRule(policy.Rule{ID: "hourly", Limit: policy.Window(500, 3600)}))
+		}
+		g := s.guard(t, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Trailer", answer.HeaderCost)
+			_ = http.NewResponseController(w).Flush()
+			<-r.Context().Done()
+			fmt.Fprint(w, "words that nobody reads")
+			w.Header().Set(answer.HeaderCost, "500")
+		})
+		stream, err := g.client.Get(g.url)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_ = stream.Body.Close()
+		for {
+			response, err := g.client.Get(g.url)
+			if err != nil || response.StatusCode != http.StatusTooManyRequests {
+				t.Fatal(response, err)
+			}
+			if _ = response.Body.Close(); response.Header.Get(answer.HeaderLimit) == "500" {
+				return // the slot is free, and the cost has used up the hour
+			}
+		}
+	})
+}

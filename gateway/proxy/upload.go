@@ -13,11 +13,13 @@ import (
 )
 
 // upload is the goroutine that reads from the client while the exchange waits for the app. It sends on what is left
-// of the request's body, and then closes the app's connection if the client leaves.
+// of the request's body, and then watches for the client to leave.
 type upload struct {
 	done chan struct{} // nil unless the goroutine runs
 	// askedClient is how far into the exchange the read of the body began that is now waiting, or 0.
 	askedClient atomic.Int64
+	// costFollows says that the app has announced a cost in its trailer, and abandoned that the client has gone.
+	costFollows, abandoned atomic.Bool
 	// The goroutine may write these, so they are read only after stopUpload.
 	sent         bool // the app has been sent the whole request
 	clientFailed bool // the client left, or sent a broken body
@@ -61,7 +63,7 @@ func (x *exchange) readClient(read func() (clientFailed bool)) {
 		defer close(done)
 		if read() {
 			x.upload.clientFailed = true
-			_ = x.upstream.socket.Close()
+			x.abandon()
 		}
 	}()
 }

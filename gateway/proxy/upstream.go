@@ -106,7 +106,7 @@ func (c *upstreamConn) setSlowAt(due time.Time) {
 // cut long polls.
 func (c *upstreamConn) Read(p []byte) (int, error) {
 	for {
-		if err := c.exchange.client.flush(); err != nil {
+		if err := c.exchange.client.flush(); err != nil && !c.exchange.abandon() {
 			return 0, err
 		}
 		n, err := c.Conn.Read(p)
