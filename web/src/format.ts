@@ -1,3 +1,5 @@
+import { serverNow } from "./clock";
+
 // Figures are billed by UTC days and months, so every time is shown in UTC.
 
 const whole = new Intl.NumberFormat("en-US");
@@ -13,8 +15,11 @@ export const compact = (n: number): string => short.format(n);
 export const rate = (n: number): string => (n < 0.1 ? tiny : fractional).format(n);
 export const rps = (n: number): string => `${rate(n)} rps`;
 
+/** A share that is neither none nor all is never rounded to 0% or 100%. */
 export function percent(part: number, total: number): string {
-  return `${short.format(total > 0 ? (100 * part) / total : 0)}%`;
+  const share = total > 0 ? (100 * part) / total : 0;
+  if (share > 0 && share < 0.1) return "<0.1%";
+  return share > 99.9 && share < 100 ? ">99.9%" : `${Number(share.toFixed(1))}%`;
 }
 
 export function plural(n: number, one: string, many = `${one}s`): string {
@@ -61,7 +66,7 @@ export function duration(seconds: number, parts: number = units.length): string 
 }
 
 export function relative(time: Instant): string {
-  const seconds = (new Date(time).getTime() - Date.now()) / 1000;
+  const seconds = (new Date(time).getTime() - serverNow()) / 1000;
   if (Math.abs(seconds) < 2) return "just now";
   return seconds < 0 ? `${duration(-seconds, 1)} ago` : `in ${duration(seconds, 2)}`;
 }

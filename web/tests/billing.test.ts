@@ -162,7 +162,7 @@ test("the list of customers gives the figure that is above the tier", async ({ a
     usageRows(id, runningSlot() - 86_400_000, runningSlot(), () => requests);
   await importUsage(daemon, recent("fresh", 6000) + recent("modest", 300));
   await press(app, "Customers");
-  await expect(row(app, "Held")).toContainText("Above tier Offered p95 of 5 rps");
-  await expect(row(app, "Fresh")).toContainText("Above tier Offered p95 of 20 rps");
+  await expect(row(app, "Held")).toContainText(/Above tier\s*Offered p95 of 5 rps/);
+  await expect(row(app, "Fresh")).toContainText(/Above tier\s*Offered p95 of 20 rps/);
   await expect(row(app, "Modest")).not.toContainText("Above tier");
 });

@@ -81,14 +81,17 @@ test("leaving a form with unsaved edits asks first", async ({ app }) => {
 });
 
 test("unsaved edits outlive the end of a sign-in", async ({ app, daemon }) => {
-  await visit(app, "/customers?new=customer");
-  await fill(app, { Name: "Quay", Notes: "A long story" });
+  await daemon.api("POST", "/customers", { name: "Quay" });
+  await visit(app, "/customers/quay?edit-customer=quay");
+  await fill(app, { Notes: "A long story" });
   await app.context().clearCookies();
+  // The page behind the form refreshes itself, and is refused.
+  await app.waitForResponse((answer) => answer.url().includes("/customers/quay?") && answer.status() === 401);
   const again = app.getByRole("dialog", { name: "Your sign-in has ended" });
   await fill(again, { Password: password });
   await press(again, "Sign in");
   await expect(again).toBeHidden();
-  await submit(app, "Create");
+  await submit(app, "Save");
   expect(await daemon.api("GET", "/customers/quay")).toMatchObject({ notes: "A long story" });
 
   await app.context().clearCookies();

@@ -171,13 +171,16 @@ test("markup in a name stays text on every screen", async ({ app, daemon }) => {
 });
 
 test("what has expired is marked, on a phone too", async ({ app, daemon }) => {
-  const expires = "2099-02-20T00:00:00Z";
-  await app.clock.setSystemTime("2099-02-21T00:00:00Z");
-  await daemon.api("POST", "/rules", { exempt: true, expires });
+  // The server's clock decides, and it takes no token that has expired already.
+  await app.clock.setSystemTime("2020-02-20T00:00:00Z");
+  const expires = new Date(Date.now() + 4000).toISOString();
   await daemon.api("POST", "/tokens", { publisher: "12345", expires });
+  await daemon.api("POST", "/rules", { exempt: true, expires });
   await app.setViewportSize({ width: 390, height: 800 });
   for (const view of ["/rules", "/tokens"]) {
-    await visit(app, view);
-    await expect(app.getByText("Expired", { exact: true }), view).toBeVisible();
+    await expect(async () => {
+      await visit(app, view);
+      await expect(app.getByText("Expired", { exact: true }), view).toBeVisible({ timeout: 2000 });
+    }).toPass();
   }
 });

@@ -1,4 +1,5 @@
 import createClient from "openapi-fetch";
+import { setClock } from "../clock";
 import { emit } from "../events";
 import { href } from "../location";
 import { Problem } from "./problem";
@@ -11,6 +12,7 @@ export const api = createClient<paths, "application/json">({ baseUrl });
 
 api.use({
   async onResponse({ response, schemaPath }) {
+    setClock(response);
     if ([401, 403].includes(response.status) && schemaPath !== "/session") emit("session-changed");
     if (!response.ok) throw await Problem.from(response);
   },

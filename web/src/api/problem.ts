@@ -31,9 +31,9 @@ export class Problem extends Error {
     this.options = [...message.matchAll(overrideAdvice)].map(([, option = ""]) => option);
   }
 
-  /** Whether asking again later may work. */
+  /** Whether asking again may work later, or after a new sign-in. */
   get temporary(): boolean {
-    return this.status === 0 || this.status >= 500;
+    return this.status === 0 || this.status === 401 || this.status >= 500;
   }
 
   static of(cause: unknown): Problem {

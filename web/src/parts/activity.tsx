@@ -10,9 +10,14 @@ export const countColumns: Column<{ requests: number; denied: number }>[] = [
   { title: "Denied", kind: "number", cell: (row) => <Denied n={row.denied} /> },
 ];
 
-export function explainLink({ identity }: Breach) {
+export function ExplainLink({ breach: { identity } }: { breach: Breach }) {
   // Envoy's own files limit a descriptor, and the explanation knows only the policy.
-  return !identity.startsWith("descriptor:") && <a href={href("/explain", { identity })}>Why?</a>;
+  if (identity.startsWith("descriptor:")) return null;
+  return (
+    <Subline>
+      <a href={href("/explain", { identity })}>Why?</a>
+    </Subline>
+  );
 }
 
 export function callerAndLimit(breach: Breach) {

@@ -1,4 +1,5 @@
 import type { Customer } from "../api/model";
+import { serverNow } from "../clock";
 import { minute, relative, second } from "../format";
 import { href } from "../location";
 import { Badge } from "../ui/Notice";
@@ -63,7 +64,7 @@ export function Ago({ time }: { time: string }) {
 }
 
 export function hasExpired({ expires }: { expires: string | null }): boolean {
-  return expires !== null && Date.parse(expires) <= Date.now();
+  return expires !== null && Date.parse(expires) <= serverNow();
 }
 
 export function Expiry({ time }: { time: string | null }) {

@@ -115,7 +115,7 @@ function plotOptions(element: HTMLElement, looks: Look[], stepped?: boolean): uP
   return {
     width: element.clientWidth,
     height,
-    padding: [10, 16, 0, 0],
+    padding: [10, 28, 0, 0],
     legend: { show: false },
     cursor: { y: false, points: { show: false }, drag: { x: false } },
     tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),

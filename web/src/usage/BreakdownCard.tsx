@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import type { BreakdownRow } from "../api/model";
 import { useQuery } from "../api/query";
+import { serverNow } from "../clock";
 import { count, percent } from "../format";
 import { useParam } from "../location";
 import { Button } from "../ui/Button";
@@ -11,17 +12,22 @@ import { Denied, Subline, Table } from "../ui/Table";
 import type { UsageSource } from "./source";
 import { wholeDaysOf } from "./span";
 
-const kinds = { binding: "Address range", token: "Token", ingest: "Ingested logs", other: "Not attributed" };
+const kinds = {
+  binding: "Address range",
+  token: "Token",
+  ingest: "Ingested logs",
+  other: "Such as imported usage, or checks that name the customer",
+};
 
 const firstRows = 8;
 const moreRows = 100;
 
 /** Which of a customer's ranges, tokens and logs its traffic came from, in the period that the URL names. */
 export function BreakdownCard({ source }: { source: UsageSource }) {
-  const span = wholeDaysOf(useParam("period"), Date.now());
+  const span = wholeDaysOf(useParam("period"), serverNow());
   const { from, to } = span;
   const query = useQuery(() => source.read("breakdown", { from, to }).then(sumByOrigin), [source, from, to], {
-    every: 30_000,
+    every: 15_000,
   });
   return (
     <Card
@@ -82,10 +88,9 @@ function Origins({ origins }: { origins: BreakdownRow[] }) {
 }
 
 function name({ kind, id, label }: BreakdownRow) {
-  if (kind === "other") return kinds.other;
   return (
     <>
-      {label || id}
+      {label || id || "Other"}
       <Subline>
         {kinds[kind]} {kind === "token" && label && <code>{id}</code>}
       </Subline>

@@ -1,6 +1,7 @@
 import { useMemo } from "preact/hooks";
 import type { Figure, Sample } from "../api/model";
 import { useQuery } from "../api/query";
+import { serverNow } from "../clock";
 import { count, month, plural } from "../format";
 import { useParam } from "../location";
 import { Chart, type Series } from "../ui/Chart";
@@ -30,10 +31,10 @@ interface Usage extends TimeRange {
 /** A customer's traffic in the period that the URL names. */
 export function TrafficCard({ source, tier, p95 }: Levels & { source: UsageSource }) {
   const period = useParam("period");
-  const span = spanOf(period, Date.now());
+  const span = spanOf(period, serverNow());
   const query = useQuery(
     async (): Promise<Usage> => {
-      const range = spanOf(period, Date.now());
+      const range = spanOf(period, serverNow());
       return { ...range, samples: await source.read("usage", range) };
     },
     [source, period],
@@ -72,7 +73,7 @@ export function TrafficCard({ source, tier, p95 }: Levels & { source: UsageSourc
 
 function Totals({ samples }: { samples: Sample[] }) {
   const sum = (field: "requests" | "denied") => samples.reduce((total, sample) => total + sample[field], 0);
-  const running = samples.find(({ time }) => Date.parse(time) > Date.now() - slotSeconds * 1000);
+  const running = samples.find(({ time }) => Date.parse(time) > serverNow() - slotSeconds * 1000);
   return (
     <p class="muted">
       {plural(sum("requests"), "request")} in all, {count(sum("denied"))} of them denied.
@@ -85,7 +86,7 @@ function SlotChart({ usage, tier, p95 }: Levels & { usage: Usage }) {
   const [tierName, tierRps] = [tier?.name, tier?.rps];
   const chart = useMemo(() => {
     const from = Date.parse(usage.from) / 1000;
-    const slots = Math.ceil((Math.min(Date.parse(usage.to), Date.now()) / 1000 - from) / slotSeconds);
+    const slots = Math.ceil((Math.min(Date.parse(usage.to), serverNow()) / 1000 - from) / slotSeconds);
     const { times, each } = fillPeriods(usage.samples, (sample) => sample.time, from, slots, slotSeconds);
     const level = (label: string, colour: string, shape: Series["shape"], rps: number): Series => ({
       label,

@@ -90,7 +90,8 @@ function Notices({ customer }: { customer: Customer }) {
       )}
       {customer.state === "EVALUATION" && customer.tier && (
         <Notice tone="info" title="Its plan is not enforced yet">
-          Its traffic is measured and its quotas are counted, but its tier's limits deny nothing{" "}
+          Its traffic is measured, and counts towards any quotas. Unless its safety valve trips, it is not
+          held to its tier{" "}
           {enforceAt
             ? `until ${minute(enforceAt)} UTC, when it switches to ENFORCEMENT.`
             : "until it is switched to ENFORCEMENT."}

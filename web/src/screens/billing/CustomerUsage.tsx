@@ -1,3 +1,5 @@
+import { serverNow } from "../../clock";
+
 import { useMemo } from "preact/hooks";
 import type { Customer, Figure } from "../../api/model";
 import { useQuery, type Query } from "../../api/query";
@@ -20,7 +22,7 @@ export function CustomerUsage({ customer }: { customer: Customer }) {
   const tier = useTiers().data?.find(({ id }) => id === customer.tier);
   const monthly = useQuery(() => source.read("p95/monthly"), [source], { every: 15_000 });
   const period = useParam("period");
-  const { month } = spanOf(period, Date.now());
+  const { month } = spanOf(period, serverNow());
   return (
     <>
       {!customer.is_deleted && (
@@ -45,7 +47,7 @@ export function CustomerUsage({ customer }: { customer: Customer }) {
 }
 
 function Daily({ source, month }: { source: UsageSource; month?: string }) {
-  const { from, to, title } = wholeDaysOf(month ?? "days", Date.now());
+  const { from, to, title } = wholeDaysOf(month ?? "days", serverNow());
   const daily = useQuery(() => source.read("p95/daily", { from, to }), [source, from, to], { every: 15_000 });
   return (
     <Card

@@ -3,7 +3,7 @@ import type { Customer } from "../../api/model";
 import { useQuery } from "../../api/query";
 import { customers } from "../../api/resources";
 import type { operations } from "../../api/schema";
-import { month, rate, rps } from "../../format";
+import { month, rps } from "../../format";
 import { useParam } from "../../location";
 import { CustomerBadges, CustomerLink } from "../../parts/cells";
 import { tierName, useTiers } from "../../parts/tiers";
@@ -67,11 +67,11 @@ export function Customers() {
             { title: "Tier", kind: "text", minor: true, sort: "tier", cell: (c) => tierName(tiers, c.tier) },
             { title: "State", sort: "state", cell: (c) => <CustomerBadges customer={c} /> },
             {
-              title: "Last month's p95 (rps)",
+              title: "Last month's p95",
               kind: "number",
               minor: true,
               sort: "-p95",
-              cell: ({ last_monthly_p95: last }) => (last ? rate(last.p95_rps) : <None />),
+              cell: ({ last_monthly_p95: last }) => (last ? rps(last.p95_rps) : <None />),
             },
             actions,
           ]}
@@ -95,11 +95,10 @@ export function Customers() {
 function name({ id, name, tier_fit: fit }: Customer) {
   return (
     <>
-      <CustomerLink id={id} name={name} />
+      <CustomerLink id={id} name={name} /> {fit?.above_tier && <Badge tone="warn">Above tier</Badge>}
       {fit?.above_tier && (
         <Subline>
-          <Badge tone="warn">Above tier</Badge> Offered p95 of {rps(fit.p95_offered_rps)} in{" "}
-          {month(fit.period)}
+          Offered p95 of {rps(fit.p95_offered_rps)} in {month(fit.period)}
         </Subline>
       )}
     </>

@@ -1,6 +1,7 @@
 import { api, csvUrl, data } from "../../api/client";
 import type { ReportRow } from "../../api/model";
 import { useQuery } from "../../api/query";
+import { serverNow } from "../../clock";
 import { iso, month } from "../../format";
 import { href, useParam } from "../../location";
 import { customerUrl } from "../../parts/cells";
@@ -19,7 +20,7 @@ function shifted(period: string, months: number): string {
 }
 
 export function Report() {
-  const running = iso(Date.now()).slice(0, 7);
+  const running = iso(serverNow()).slice(0, 7);
   const period = useParam("period")?.match(/^2\d{3}-(0[1-9]|1[0-2])$/)?.[0] ?? shifted(running, -1);
   const cursor = useParam("cursor");
   const list = useQuery(

@@ -119,7 +119,7 @@ function description(token: Token) {
     <>
       {token.note} {hasExpired(token) && <Badge tone="warn">Expired</Badge>}
       <Subline>
-        <code>{token.id}</code>
+        <code class={token.note && "minor"}>{token.id}</code>
       </Subline>
     </>
   );

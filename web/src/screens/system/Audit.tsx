@@ -1,6 +1,7 @@
 import { api, data } from "../../api/client";
 import type { AuditEntry } from "../../api/model";
 import { useQuery } from "../../api/query";
+import { serverNow } from "../../clock";
 import { second } from "../../format";
 import { here, useParam } from "../../location";
 import { DayFilter, Filter, Search } from "../../ui/Filters";
@@ -35,7 +36,7 @@ const choices = (any: string, values: string[]) => [
   ...values.map((value) => [value, inWords(value)] as const),
 ];
 
-const dayOf = (text?: string) => (text && isCalendarPeriod(text) ? spanOf(text, Date.now()) : undefined);
+const dayOf = (text?: string) => (text && isCalendarPeriod(text) ? spanOf(text, serverNow()) : undefined);
 
 export function Audit() {
   const [q, kind, action, cursor] = [useParam("q"), useParam("kind"), useParam("action"), useParam("cursor")];
@@ -69,7 +70,7 @@ export function Audit() {
           query={list}
           rowKey={(row) => row.id}
           columns={[
-            { title: "When (UTC) and who", kind: "time", cell: whenAndWho },
+            { title: "When (UTC)", kind: "time", cell: whenAndWho },
             { title: "What", kind: "text", cell: what },
             { title: "Changes", kind: "text", minor: true, cell: summary },
           ]}

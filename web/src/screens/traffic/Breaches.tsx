@@ -3,7 +3,7 @@ import type { Breach } from "../../api/model";
 import { useQuery } from "../../api/query";
 import { count, second } from "../../format";
 import { useParam } from "../../location";
-import { BreachedLimit, callerAndLimit, explainLink } from "../../parts/activity";
+import { BreachedLimit, callerAndLimit, ExplainLink } from "../../parts/activity";
 import { sourceName, sources } from "../../parts/cells";
 import { LookUp } from "../../parts/LookUp";
 import { ActiveFilter, Filter } from "../../ui/Filters";
@@ -73,8 +73,16 @@ export function BreachList({
           ? { title: "Limit", kind: "text", cell: (row) => <BreachedLimit breach={row} /> }
           : { title: "Caller and limit", kind: "text", cell: callerAndLimit },
         !identity && { title: "Known by", minor: true, cell: (row) => sourceName(row.source) },
-        { title: "Denials", kind: "number", cell: (row) => count(row.count) },
-        { title: "Explanation", kind: "actions", cell: explainLink },
+        {
+          title: "Denials",
+          kind: "number",
+          cell: (row) => (
+            <>
+              {count(row.count)}
+              <ExplainLink breach={row} />
+            </>
+          ),
+        },
       ]}
       empty={(source ?? limitName) ? <NoMatch /> : <Empty icon="check" title="No breaches" />}
     />

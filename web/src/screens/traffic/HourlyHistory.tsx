@@ -2,6 +2,7 @@ import { useMemo } from "preact/hooks";
 import { api, everyPage } from "../../api/client";
 import type { HourlyCount } from "../../api/model";
 import { useQuery } from "../../api/query";
+import { serverNow } from "../../clock";
 import { count, dayMs, hourMs, iso } from "../../format";
 import { useParam } from "../../location";
 import { Chart, type Series } from "../../ui/Chart";
@@ -19,7 +20,7 @@ const spans = [
 export function HourlyHistory({ identity }: { identity: string }) {
   const asked = useParam("days");
   const days = Number(spans.find(([value]) => value === asked)?.[0] ?? spans[0][0]);
-  const start = Date.now() - (Date.now() % hourMs) + hourMs - days * dayMs;
+  const start = serverNow() - (serverNow() % hourMs) + hourMs - days * dayMs;
   const query = useQuery(
     () =>
       everyPage((page) =>

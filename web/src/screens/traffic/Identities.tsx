@@ -1,5 +1,6 @@
 import { api, data } from "../../api/client";
 import { useQuery } from "../../api/query";
+import { serverNow } from "../../clock";
 import { hourMs, iso, minute } from "../../format";
 import { href, useParam } from "../../location";
 import { countColumns } from "../../parts/activity";
@@ -11,7 +12,7 @@ import { Card, Page } from "../../ui/Page";
 import { PagedTable, pageSize } from "../../ui/PagedTable";
 
 export function Identities() {
-  const running = Date.now() - (Date.now() % hourMs);
+  const running = serverNow() - (serverNow() % hourMs);
   const hour = useParam("hour");
   const start = Date.parse(hour ?? "") || running;
   const cursor = useParam("cursor");

@@ -59,11 +59,7 @@ export function IdentityPage({ identity, callers }: Props) {
       title={identity}
       parent={parent}
       badges={counters.data?.site && <Badge>Whole site</Badge>}
-      about={
-        address &&
-        identity !== `ip:${address}` &&
-        `A request from ${address} counts as this caller, unless it brings a token or a session.`
-      }
+      about={<Relation identity={identity} address={address} site={counters.data?.site} />}
       actions={
         counters.data && (
           <>
@@ -118,4 +114,13 @@ export function IdentityPage({ identity, callers }: Props) {
       )}
     </Page>
   );
+}
+
+/** Says how the page's identity and an address belong together. */
+function Relation({ identity, address, site }: { identity: string; address?: string; site?: boolean }) {
+  if (address && identity !== `ip:${address}`) {
+    return <>A request from {address} counts as this caller, unless it brings a token or a session.</>;
+  }
+  if (address || site !== false || !identity.startsWith("ip:")) return null;
+  return <a href={href("/identity", { address: identity })}>See everyone who calls from here</a>;
 }

@@ -4,6 +4,7 @@ import { api, data } from "../../api/client";
 import type { Customer, Network } from "../../api/model";
 import { useQuery } from "../../api/query";
 import { bindings, customers } from "../../api/resources";
+import { serverNow } from "../../clock";
 import { count, dayMs, iso } from "../../format";
 import { here, navigate, useParam } from "../../location";
 import { countColumns } from "../../parts/activity";
@@ -35,7 +36,7 @@ export function Networks() {
       data(
         api.GET("/networks", {
           params: {
-            query: { from: days > 1 ? iso(Date.now() - days * dayMs) : undefined, cursor, limit: pageSize },
+            query: { from: days > 1 ? iso(serverNow() - days * dayMs) : undefined, cursor, limit: pageSize },
           },
         }),
       ),

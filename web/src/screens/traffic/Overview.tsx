@@ -2,14 +2,15 @@ import { api, data } from "../../api/client";
 import { useQuery } from "../../api/query";
 import { count, month, rate } from "../../format";
 import { Ago, CustomerLink, IdentityLink } from "../../parts/cells";
-import { callerAndLimit, countColumns, explainLink } from "../../parts/activity";
+import { callerAndLimit, countColumns, ExplainLink } from "../../parts/activity";
 import { LookUp } from "../../parts/LookUp";
 import { Empty, Loaded } from "../../ui/Loaded";
 import { Card, Page } from "../../ui/Page";
 import { None, Table } from "../../ui/Table";
 import { Traffic } from "./Traffic";
 
-const rows = 8;
+const busiestRows = 9;
+const breachRows = 6;
 const every = 5000;
 
 const customerColumn = {
@@ -89,9 +90,13 @@ function More({ list }: { list: { items: unknown[]; total: number } }) {
 }
 
 function Busiest() {
-  const query = useQuery(() => data(api.GET("/identities", { params: { query: { limit: rows } } })), [], {
-    every,
-  });
+  const query = useQuery(
+    () => data(api.GET("/identities", { params: { query: { limit: busiestRows } } })),
+    [],
+    {
+      every,
+    },
+  );
   return (
     <Card title="Busiest this hour" actions={<a href="/identities">All identities</a>}>
       <Loaded query={query}>
@@ -115,7 +120,7 @@ function Busiest() {
 
 function LatestBreaches() {
   const query = useQuery(
-    () => data(api.GET("/breaches", { params: { query: { order: "desc", limit: rows } } })),
+    () => data(api.GET("/breaches", { params: { query: { order: "desc", limit: breachRows } } })),
     [],
     {
       every,
@@ -132,8 +137,16 @@ function LatestBreaches() {
             rowKey={(row) => row.id}
             columns={[
               { title: "Caller and limit", kind: "text", cell: callerAndLimit },
-              { title: "When", kind: "number", cell: (row) => <Ago time={row.timestamp} /> },
-              { title: "Explanation", kind: "actions", cell: explainLink },
+              {
+                title: "When",
+                kind: "number",
+                cell: (row) => (
+                  <>
+                    <Ago time={row.timestamp} />
+                    <ExplainLink breach={row} />
+                  </>
+                ),
+              },
             ]}
             empty={<Empty icon="check" title="Nobody has been denied" />}
           />

@@ -97,7 +97,7 @@ function Totals({ traffic, span }: { traffic: TrafficReport; span: string }) {
         {percent(denied, allowed + denied)} of all
       </Stat>
       <Stat label="Denied in shadow" value={count(traffic.shadowed)}>
-        served, and recorded as breaches
+        served, and recorded
       </Stat>
     </Stats>
   );
