@@ -407,6 +407,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what happened to customers in the last 90 days */
+        get: operations["list-events"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/explain": {
         parameters: {
             query?: never;
@@ -452,6 +469,40 @@ export interface paths {
         put?: never;
         /** List the columns of an address list, and change nothing */
         post: operations["list-columns"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/mail": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show how mail to customers is going */
+        get: operations["get-mail"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/mail/deliveries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the mails to customers, newest first */
+        get: operations["list-mail-deliveries"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -895,6 +946,77 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/webhooks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the webhooks, with the state of their deliveries */
+        get: operations["list-webhooks"];
+        put?: never;
+        /** Add a webhook */
+        post: operations["create-webhook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/webhooks/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a webhook */
+        get: operations["get-webhook"];
+        put?: never;
+        post?: never;
+        /** Delete a webhook */
+        delete: operations["delete-webhook"];
+        options?: never;
+        head?: never;
+        /** Change the given fields of a webhook */
+        patch: operations["update-webhook"];
+        trace?: never;
+    };
+    "/webhooks/{id}/deliveries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a webhook's deliveries, newest first */
+        get: operations["list-webhook-deliveries"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/webhooks/{id}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send a webhook one test event, and show how that went */
+        post: operations["test-webhook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -1081,7 +1203,7 @@ export interface components {
             address: string;
             /** @description Whom a request from it counts as now, if it has no token and no session */
             identity: string;
-            /** @description The first 100, most denied first */
+            /** @description Most denied first */
             items: components["schemas"]["SeenCaller"][];
             /** Format: int64 */
             total: number;
@@ -1159,6 +1281,16 @@ export interface components {
         };
         CountedPageTokenView: {
             items: components["schemas"]["TokenView"][];
+            /** @description The cursor of the next page; absent on the last */
+            next?: string;
+            /**
+             * Format: int64
+             * @description Items on all pages
+             */
+            total: number;
+        };
+        CountedPageWebhookStatus: {
+            items: components["schemas"]["WebhookStatus"][];
             /** @description The cursor of the next page; absent on the last */
             next?: string;
             /**
@@ -1270,6 +1402,43 @@ export interface components {
             state?: "EVALUATION" | "ENFORCEMENT";
             /** @description A tier's id; empty for none */
             tier?: string;
+        };
+        Delivery: {
+            /** Format: int64 */
+            attempts: number;
+            customer: string;
+            /** @description Why the last attempt failed */
+            error: string;
+            /** @description The event's id, which every attempt carries */
+            event: string;
+            /** Format: date-time */
+            last_attempt: string | null;
+            /**
+             * Format: date-time
+             * @description null unless it is pending
+             */
+            next_attempt: string | null;
+            /**
+             * Format: int64
+             * @description The event's place in the log
+             */
+            position: number;
+            /** Format: date-time */
+            queued: string;
+            /** @enum {string} */
+            state: "pending" | "delivered" | "failed";
+            /** @description The address, for a mail */
+            to?: string;
+            type: string;
+        };
+        Event: {
+            customer: string;
+            data: unknown;
+            id: string;
+            imported?: boolean;
+            /** Format: date-time */
+            time: string;
+            type: string;
         };
         ExplainedLimit: {
             /** @description False if it is counted but denies nothing: a shadow, or a quota of a customer in EVALUATION */
@@ -1609,6 +1778,37 @@ export interface components {
             /** @description The secret, shown this once; absent when sha256 was given */
             token?: string;
         };
+        IssuedWebhook: {
+            /** Format: date-time */
+            created: string;
+            /** @description Events wait for it, and none is sent. An answer of 410 sets this */
+            disabled: boolean;
+            /** @description The types that it gets; empty for all */
+            events: string[];
+            /**
+             * Format: int64
+             * @description Deliveries that were given up after three days
+             */
+            failed: number;
+            id: string;
+            /** Format: date-time */
+            last_delivered: string | null;
+            /** @description Why the latest attempt failed; empty if it succeeded */
+            last_error: string;
+            /**
+             * Format: date-time
+             * @description When the oldest of those was queued
+             */
+            oldest_pending: string | null;
+            /**
+             * Format: int64
+             * @description Deliveries that have yet to succeed
+             */
+            pending: number;
+            /** @description What its deliveries are signed with, shown this once */
+            secret: string;
+            url: string;
+        };
         Limit: {
             /**
              * Format: int64
@@ -1678,6 +1878,29 @@ export interface components {
              * @description Debt, or a quota that is not enforced, can take it past the limit
              */
             used: number;
+        };
+        MailStatus: {
+            /** @description limiterd was started with --smtp-url */
+            configured: boolean;
+            /**
+             * Format: int64
+             * @description Deliveries that were given up after three days
+             */
+            failed: number;
+            /** Format: date-time */
+            last_delivered: string | null;
+            /** @description Why the latest attempt failed; empty if it succeeded */
+            last_error: string;
+            /**
+             * Format: date-time
+             * @description When the oldest of those was queued
+             */
+            oldest_pending: string | null;
+            /**
+             * Format: int64
+             * @description Deliveries that have yet to succeed
+             */
+            pending: number;
         };
         NestedBinding: {
             cidr: string;
@@ -1874,6 +2097,11 @@ export interface components {
             /** @description The id of the tier that a publisher is on with this token; empty for the publisher defaults */
             tier?: string;
         };
+        NewWebhook: {
+            /** @description The types that it gets; all by default */
+            events?: string[] | null;
+            url: string;
+        };
         Node: {
             admin_url: string;
             /**
@@ -1957,6 +2185,16 @@ export interface components {
         };
         PageBreach: {
             items: components["schemas"]["Breach"][];
+            /** @description The cursor of the next page; absent on the last */
+            next?: string;
+        };
+        PageDelivery: {
+            items: components["schemas"]["Delivery"][];
+            /** @description The cursor of the next page; absent on the last */
+            next?: string;
+        };
+        PageEvent: {
+            items: components["schemas"]["Event"][];
             /** @description The cursor of the next page; absent on the last */
             next?: string;
         };
@@ -2534,6 +2772,17 @@ export interface components {
             started: string;
             version: string;
         };
+        TestResult: {
+            delivered: boolean;
+            error: string;
+            /** @description The id that it carried */
+            event: string;
+            /**
+             * Format: int64
+             * @description The receiver's; 0 if it did not answer
+             */
+            status: number;
+        };
         Tier: {
             /**
              * Format: int64
@@ -2738,6 +2987,41 @@ export interface components {
              * @description Slots that had these counts already
              */
             unchanged: number;
+        };
+        WebhookPatch: {
+            disabled?: boolean;
+            /** @description Empty for all */
+            events?: string[];
+            url?: string;
+        };
+        WebhookStatus: {
+            /** Format: date-time */
+            created: string;
+            /** @description Events wait for it, and none is sent. An answer of 410 sets this */
+            disabled: boolean;
+            /** @description The types that it gets; empty for all */
+            events: string[];
+            /**
+             * Format: int64
+             * @description Deliveries that were given up after three days
+             */
+            failed: number;
+            id: string;
+            /** Format: date-time */
+            last_delivered: string | null;
+            /** @description Why the latest attempt failed; empty if it succeeded */
+            last_error: string;
+            /**
+             * Format: date-time
+             * @description When the oldest of those was queued
+             */
+            oldest_pending: string | null;
+            /**
+             * Format: int64
+             * @description Deliveries that have yet to succeed
+             */
+            pending: number;
+            url: string;
         };
     };
     responses: never;
@@ -3493,6 +3777,8 @@ export interface operations {
             query: {
                 /** @description An IPv4 address, or any address of an IPv6 /64 */
                 address: string;
+                /** @description The most callers to list */
+                limit?: number;
             };
             header?: never;
             path?: never;
@@ -4050,6 +4336,48 @@ export interface operations {
             };
         };
     };
+    "list-events": {
+        parameters: {
+            query?: {
+                /** @description The next of the page before */
+                cursor?: string;
+                /** @description Items on a page */
+                limit?: number;
+                /** @description Only this customer's */
+                customer?: string;
+                type?: string;
+                from?: string;
+                /** @description Not included */
+                to?: string;
+                /** @description desc puts the newest first */
+                order?: "asc" | "desc";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageEvent"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     explain: {
         parameters: {
             query?: never;
@@ -4154,6 +4482,70 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ColumnList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-mail": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MailStatus"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-mail-deliveries": {
+        parameters: {
+            query?: {
+                /** @description The next of the page before */
+                cursor?: string;
+                /** @description Items on a page */
+                limit?: number;
+                state?: "pending" | "delivered" | "failed";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageDelivery"];
                 };
             };
             /** @description Error */
@@ -5436,6 +5828,236 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["UsageImport"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-webhooks": {
+        parameters: {
+            query?: {
+                /** @description The next of the page before */
+                cursor?: string;
+                /** @description Items on a page */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CountedPageWebhookStatus"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-webhook": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewWebhook"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssuedWebhook"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-webhook": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WebhookStatus"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-webhook": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "update-webhook": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WebhookPatch"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WebhookStatus"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-webhook-deliveries": {
+        parameters: {
+            query?: {
+                /** @description The next of the page before */
+                cursor?: string;
+                /** @description Items on a page */
+                limit?: number;
+                state?: "pending" | "delivered" | "failed";
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageDelivery"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "test-webhook": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TestResult"];
                 };
             };
             /** @description Error */

@@ -2,6 +2,7 @@
 export const eventTypes = [
   ["customer.above_tier", "Its traffic is above its tier"],
   ["customer.enforcement_scheduled", "Its enforcement is scheduled"],
+  ["customer.enforcement_cancelled", "Its enforcement is called off"],
   ["customer.state_changed", "Its state changes"],
   ["valve.tripped", "Its safety valve trips"],
   ["valve.closed", "Its safety valve closes"],

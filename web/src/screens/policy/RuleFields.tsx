@@ -122,11 +122,7 @@ const callers = [
 ] as const;
 
 function MoreConditions({ rule }: { rule?: Rule }) {
-  // The rule's own tiers are offered before the others have loaded, so that an early Save keeps them.
-  const tiers =
-    useTiers().data?.map(({ id, name }) => [id, name] as const) ??
-    rule?.tiers?.map((id) => [id, id] as const) ??
-    [];
+  const tiers = useTiers().data?.map(({ id, name }) => [id, name] as const) ?? [];
   const headers = Object.entries(rule?.headers ?? {}).map(([name, value]) => `${name}: ${value}`);
   const lines = { code: true, rows: 2, placeholder: "any" };
   const used = [rule?.callers, rule?.tiers, rule?.cidrs, rule?.identities, headers].some(
@@ -141,7 +137,9 @@ function MoreConditions({ rule }: { rule?: Rule }) {
         value={rule?.callers}
         hint="With none checked, any."
       />
-      {tiers.length > 0 && <ChecksField name="tiers" label="Tiers" choices={tiers} value={rule?.tiers} />}
+      {(tiers.length > 0 || !!rule?.tiers?.length) && (
+        <ChecksField name="tiers" label="Tiers" choices={tiers} value={rule?.tiers} />
+      )}
       <div class="fields">
         <LinesField
           {...lines}
