@@ -42,14 +42,14 @@ func NewTable(capacity int, seed Seed) *Table {
 
 // Charge implements Counters.
 func (t *Table) Charge(now int64, requests []Request) {
-	for some := range slices.Chunk(requests, WarmBatch) {
+	for some := range slices.Chunk(requests, PrefetchBatch) {
 		for i := range some {
 			for j := range some[i].Charges {
 				t.locateCharge(some[i].Wall, &some[i].Charges[j])
 			}
 		}
 		if len(some) > 1 {
-			t.warm(some)
+			t.prefetch(some)
 		}
 		for i := range some {
 			t.charge(now, &some[i])

@@ -33,7 +33,7 @@ func (p *anonymousPart) add(hour usage.Hour, room int, id *identity.ID, cost, de
 	p.mu.Unlock()
 }
 
-func (p *anonymousPart) prefetch(hour usage.Hour, id *identity.ID, prefetcher *counter.Warmer) {
+func (p *anonymousPart) prefetch(hour usage.Hour, id *identity.ID, prefetcher *counter.Prefetcher) {
 	if p.mu.TryLock() {
 		if table := p.current.Load(); table != nil && table.hour == hour {
 			table.prefetch(id, prefetcher)

@@ -45,7 +45,7 @@ func (t *hourTable) add(id *identity.ID, cost, denied int64) {
 }
 
 // prefetch names the memory that add will touch.
-func (t *hourTable) prefetch(id *identity.ID, p *counter.Warmer) {
+func (t *hourTable) prefetch(id *identity.ID, p *counter.Prefetcher) {
 	switch {
 	case id.Kind == identity.KindIPv4:
 		t.ipv4.prefetch(uint32(id.Lo), p)

@@ -46,7 +46,7 @@ func (r *Recorder) Record(now time.Time, decisions []engine.Decision) {
 	if r.lastRequest.Load() != second {
 		r.lastRequest.Store(second)
 	}
-	for some := range slices.Chunk(decisions, counter.WarmBatch) {
+	for some := range slices.Chunk(decisions, counter.PrefetchBatch) {
 		if len(some) > 1 {
 			r.counted.prefetch(hour, some)
 		}

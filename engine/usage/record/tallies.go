@@ -55,8 +55,8 @@ func (t *tallies) anonymousPartOf(id *identity.ID) *anonymousPart {
 // prefetch loads into the CPU's cache the tables that some decisions will be counted in, and then their slots, so
 // that the cache misses overlap.
 func (t *tallies) prefetch(hour usage.Hour, decisions []engine.Decision) {
-	var prefetcher counter.Warmer
-	var ids [2 * counter.WarmBatch]*identity.ID
+	var prefetcher counter.Prefetcher
+	var ids [2 * counter.PrefetchBatch]*identity.ID
 	var parts [len(ids)]*anonymousPart
 	n := 0
 	for i := range decisions {
@@ -68,11 +68,11 @@ func (t *tallies) prefetch(hour usage.Hour, decisions []engine.Decision) {
 			}
 		}
 	}
-	prefetcher.Warm()
+	prefetcher.Fetch()
 	for i := range n {
 		parts[i].prefetch(hour, ids[i], &prefetcher)
 	}
-	prefetcher.Warm()
+	prefetcher.Fetch()
 }
 
 // Workspace holds the buffers of a walk over many parts. Its zero value is ready to use.

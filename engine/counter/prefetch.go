@@ -2,40 +2,40 @@ package counter
 
 import "unsafe"
 
-// WarmBatch is how many look-ups are worth warming at a time.
-const WarmBatch = 32
+// PrefetchBatch is how many look-ups are worth prefetching at a time.
+const PrefetchBatch = 32
 
-// Warmer brings memory into the processor's cache ahead of some look-ups. One after another, each look-up would
+// Prefetcher brings memory into the processor's cache ahead of some look-ups. One after another, each look-up would
 // wait for its own miss, which takes longer than the rest of a decision; read together, the misses overlap.
-// The zero Warmer is ready.
-type Warmer struct {
-	places [3 * WarmBatch]*byte
+// The zero Prefetcher is ready.
+type Prefetcher struct {
+	places [3 * PrefetchBatch]*byte
 	n      int
 	sum    byte // keeps the reads from being optimised away
 }
 
 // Add adds a place that is about to be read, unless it is nil.
-func (w *Warmer) Add(place unsafe.Pointer) {
-	if place != nil && w.n < len(w.places) {
-		w.places[w.n] = (*byte)(place)
-		w.n++
+func (p *Prefetcher) Add(place unsafe.Pointer) {
+	if place != nil && p.n < len(p.places) {
+		p.places[p.n] = (*byte)(place)
+		p.n++
 	}
 }
 
-// Warm reads the places that were added, and forgets them. It needs no lock: nothing depends on what it reads.
+// Fetch reads the places that were added, and forgets them. It needs no lock: nothing depends on what it reads.
 //
 //go:norace
 //go:noinline
-func (w *Warmer) Warm() {
-	sum := w.sum
-	for _, place := range w.places[:w.n] {
+func (p *Prefetcher) Fetch() {
+	sum := p.sum
+	for _, place := range p.places[:p.n] {
 		sum += *place
 	}
-	w.sum, w.n = sum, 0
+	p.sum, p.n = sum, 0
 }
 
-// Expect adds the slots that a look-up of key is likely to read, without reading them.
-func (f *Flat[K, V]) Expect(key K, w *Warmer) { w.addRange(f.probe(key)) }
+// Prefetch adds the slots that a look-up of key is likely to read, without reading them.
+func (f *Flat[K, V]) Prefetch(key K, p *Prefetcher) { p.addRange(f.probe(key)) }
 
 // probe is the memory that a look-up of key is likely to read.
 func (f *Flat[K, V]) probe(key K) (start unsafe.Pointer, size uintptr) {
@@ -47,44 +47,44 @@ func (f *Flat[K, V]) probe(key K) (start unsafe.Pointer, size uintptr) {
 	return unsafe.Pointer(&f.slots[home]), uintptr(min(usualSlots, len(f.slots)-home)) * unsafe.Sizeof(f.slots[0])
 }
 
-func (w *Warmer) addRange(start unsafe.Pointer, size uintptr) {
+func (p *Prefetcher) addRange(start unsafe.Pointer, size uintptr) {
 	const cacheLine = 64
 	if size == 0 {
 		return
 	}
 	for offset := uintptr(0); offset < size; offset += cacheLine {
-		w.Add(unsafe.Add(start, offset))
+		p.Add(unsafe.Add(start, offset))
 	}
-	w.Add(unsafe.Add(start, size-1))
+	p.Add(unsafe.Add(start, size-1))
 }
 
-// warm prepares for located requests: their shards, then their entries, then the hits that those point to.
-func (t *Table) warm(requests []Request) {
-	var w Warmer
+// prefetch prepares for located requests: their shards, then their entries, then the hits that those point to.
+func (t *Table) prefetch(requests []Request) {
+	var p Prefetcher
 	for i := range requests {
 		for j := range requests[i].Charges {
-			w.Add(unsafe.Pointer(&t.shards[requests[i].Charges[j].work.shard]))
+			p.Add(unsafe.Pointer(&t.shards[requests[i].Charges[j].work.shard]))
 		}
 	}
-	w.Warm()
+	p.Fetch()
 	var sampled, spilled bool
 	t.visit(requests, func(s *shard, c *Charge) {
-		w.addRange(algorithms[c.Limit.Kind].entries(s).probe(c.work.key))
+		p.addRange(algorithms[c.Limit.Kind].entries(s).probe(c.work.key))
 		if !sampled { // shards are much alike, and asking each would be a cache miss of its own
 			sampled, spilled = true, len(s.windows.hits.hits) > 0
 		}
 	})
-	if w.Warm(); !spilled {
+	if p.Fetch(); !spilled {
 		return
 	}
 	t.visit(requests, func(s *shard, c *Charge) {
 		if e := s.windows.Get(c.work.key); e != nil && e.hitCount() > 1 {
 			hits := s.windows.hits.of(e)
-			w.Add(unsafe.Pointer(&hits[0]))
-			w.Add(unsafe.Pointer(&hits[len(hits)-1]))
+			p.Add(unsafe.Pointer(&hits[0]))
+			p.Add(unsafe.Pointer(&hits[len(hits)-1]))
 		}
 	})
-	w.Warm()
+	p.Fetch()
 }
 
 // visit calls f under each charge's lock. It passes over a busy shard, which is in some cache already.
