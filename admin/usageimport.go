@@ -1,71 +1,113 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/admin/imports/sheet"
 	"github.com/limiterd/limiterd/admin/imports/usagefile"
-	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage/billing"
 )
 
+// ReasonQuery is the parameter of every route that can revise a final figure.
+type ReasonQuery struct {
+	Reason string `query:"reason" maxLength:"500" doc:"Why; it is kept with each final figure that changes"`
+}
+
 type usageImportRequest struct {
 	Upload
+	ReasonQuery
 	Replace bool `query:"replace" doc:"Also change slots that are not idle"`
 }
 
-// usageImport is what an import did, or would do.
+// usageImportTotals is what an import did, or would do, as the audit log keeps it too.
+type usageImportTotals struct {
+	Rows        int       `json:"rows"`
+	Customers   int       `json:"customers"`
+	CustomerIDs []string  `json:"customer_ids" nullable:"false"`
+	From        time.Time `json:"from" doc:"When the first slot starts"`
+	To          time.Time `json:"to" doc:"When the last slot ends"`
+	Added       int       `json:"added" doc:"Slots that were idle"`
+	Replaced    int       `json:"replaced" doc:"Slots that had other counts"`
+	Unchanged   int       `json:"unchanged" doc:"Slots that had these counts already"`
+	Reason      string    `json:"reason"`
+}
+
 type usageImport struct {
-	DryRun    bool      `json:"dry_run"`
-	Rows      int       `json:"rows"`
-	Customers int       `json:"customers"`
-	From      time.Time `json:"from" doc:"When the first slot starts"`
-	To        time.Time `json:"to" doc:"When the last slot ends"`
-	Added     int       `json:"added" doc:"Slots that were idle"`
-	Replaced  int       `json:"replaced" doc:"Slots that had other counts"`
-	Unchanged int       `json:"unchanged" doc:"Slots that had these counts already"`
+	DryRun bool `json:"dry_run"`
+	usageImportTotals
+	Columns []sheet.Column         `json:"columns" nullable:"false" doc:"How each column was read"`
+	Changes []billing.FigureChange `json:"changes" nullable:"false" doc:"Each final figure that changes"`
 }
 
 func (u *usageRoutes) serveImport() {
-	op := operation(auth.Usage, "import-usage", "POST /usage/import", "Set samples from a CSV file, and work out p95 again")
-	uploadRoute(u.Server, op, func(ctx context.Context, in *usageImportRequest) (*reply[usageImport], error) {
-		result, err := u.importFile(ctx, in)
-		if refusal, ok := errors.AsType[*billing.RowError](err); ok && refusal.Conflict {
-			return nil, policy.Conflict("", "%v; add replace=true to change it", refusal)
-		} else if ok {
-			err = sheet.Errorf(refusal.Line, "%s", refusal.Cause)
-		}
-		return &reply[usageImport]{result}, err
-	})
+	uploadRoute(u.Server, operation(auth.Usage, "import-usage", "POST /usage/import", "Set samples from a table, and work out p95 again"), u.importUsage)
+	u.serveIngests()
 }
 
-func (u *usageRoutes) importFile(ctx context.Context, in *usageImportRequest) (usageImport, error) {
+func (u *usageRoutes) importUsage(ctx context.Context, in *usageImportRequest) (*reply[usageImport], error) {
 	file, err := usagefile.Read(in.takeFile(), sheet.NewRoster(u.policy.Current().Customers()))
 	if err != nil {
-		return usageImport{}, err
+		return nil, err
 	}
-	rows := file.Rows
-	first, last := rows[0].Slot, rows[0].Slot
-	for i := range rows {
-		first, last = min(first, rows[i].Slot), max(last, rows[i].Slot)
+	first, last := file.Rows[0].Slot, file.Rows[0].Slot
+	for i := range file.Rows {
+		first, last = min(first, file.Rows[i].Slot), max(last, file.Rows[i].Slot)
 	}
 	if err := u.flushUsage(u.now()); err != nil {
-		return usageImport{}, err
+		return nil, err
 	}
-	tried, err := u.ledger.Import(u.now(), rows, billing.ImportOptions{DryRun: true, Replace: in.Replace})
-	fmt.Fprint(in.digest, tried)
-	if err = cmp.Or(err, in.confirm(ctx, in.digest)); err != nil {
-		return usageImport{}, err
+	done, err := u.ledger.Import(u.now(), file.Rows, billing.ImportOptions{
+		DryRun: in.DryRun, Replace: in.Replace, Reason: in.Reason,
+		Confirm: func(result billing.Imported) error {
+			fmt.Fprintln(in.digest, result.Customers, result.Added, result.Replaced, result.Unchanged, result.Digest)
+			for _, c := range result.Changes {
+				fmt.Fprintln(in.digest, c.Customer, c.Period, c.Before.P95Requests, c.After.P95Requests, c.After.Requests)
+			}
+			return in.confirm(ctx, in.digest)
+		},
+	})
+	if err != nil {
+		return nil, refusedRow(err)
 	}
-	done, err := u.ledger.Import(u.now(), rows, billing.ImportOptions{DryRun: in.DryRun, Replace: in.Replace})
-	result := usageImport{in.DryRun, len(rows), len(done.Customers), first.Time(), (last + 1).Time(), done.Added, done.Replaced, done.Unchanged}
-	if err != nil || in.DryRun || done.Added+done.Replaced == 0 {
-		return result, err
+	totals := usageImportTotals{
+		len(file.Rows), len(done.Customers), done.Customers, first.Time(), (last + 1).Time(), done.Added, done.Replaced, done.Unchanged, in.Reason,
 	}
-	return result, u.audit(ctx, "import", "usage", "", nil, result)
+	if !in.DryRun && done.Added+done.Replaced > 0 {
+		err = u.audit(ctx, "import", "usage", nameSome(done.Customers), nil, totals)
+	}
+	return &reply[usageImport]{usageImport{in.DryRun, totals, file.Columns, orEmpty(done.Changes)}}, err
+}
+
+// refusedRow turns the ledger's refusal of a row into a refusal of the file.
+func refusedRow(err error) error {
+	row, ok := errors.AsType[*billing.RowError](err)
+	switch {
+	case !ok:
+		return err
+	case row.Conflict:
+		return &sheet.Error{Line: row.Line, Cause: row.Cause, Conflict: true, Option: "replace", Advice: "add replace=true to change it"}
+	}
+	return &sheet.Error{Line: row.Line, Cause: row.Cause}
+}
+
+// nameSome keeps an audit entry's object to one line.
+func nameSome(ids []string) string {
+	const most = 5
+	if len(ids) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(ids[:most], ", "), len(ids)-most)
+	}
+	return strings.Join(ids, ", ")
+}
+
+// orEmpty keeps a list from being null in JSON.
+func orEmpty[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
 }

@@ -2,11 +2,11 @@ package accesslog
 
 import (
 	"errors"
-	"net/netip"
 	"strconv"
 	"strings"
 
 	"github.com/limiterd/limiterd/engine/identity"
+	"github.com/limiterd/limiterd/gateway/socket"
 )
 
 var (
@@ -60,7 +60,7 @@ func (f *fields) fill(e *Entry) error {
 	switch {
 	case ok:
 	case f[peerField] == "unix:" || f[peerField] == "unix": // nginx's and HAProxy's names for a peer on a Unix socket
-		peer = netip.IPv6Loopback()
+		peer = socket.UnixPeer()
 	case isHostName(f[peerField]):
 		return errHostName
 	default:

@@ -2,8 +2,10 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useCanWrite } from "../account";
 import { Problem } from "../api/problem";
-import { count } from "../format";
+import type { Attempt, Outcome } from "../api/upload";
+import { emit } from "../events";
 import { here, useParam } from "../location";
+import "../styles/imports.css";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { closeDialog } from "../ui/Editors";
@@ -11,14 +13,20 @@ import { Field, LinesField } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { Notice } from "../ui/Notice";
 import type { Values } from "../ui/values";
+import { tally } from "./ImportPreview";
 
 interface Props<Report> {
   /** The value of the URL's `import` that opens it. */
   name: string;
   title: string;
   about: ComponentChildren;
-  send: (file: Blob, values: Values, dryRun: boolean) => Promise<Report>;
+  verb?: string;
+  send: (attempt: Attempt, values: Values) => Promise<Outcome<Report>>;
+  /** What heads the preview, such as { "to add": 3 }. */
+  counts: (report: Report) => Record<string, number>;
   preview: (report: Report) => ComponentChildren;
+  /** Told when the file or the pasted text is changed, and when the dialog closes. */
+  onOtherFile?: () => void;
   /** The fields of the options. */
   children: ComponentChildren;
 }
@@ -38,77 +46,132 @@ export function ImportDialog<Report>(props: Props<Report>) {
   return useCanWrite() && open ? <ImportForm {...props} /> : null;
 }
 
-function ImportForm<Report>({ title, about, send, preview, children }: Props<Report>) {
+interface Previewed<Report> extends Outcome<Report> {
+  draft: number;
+  /** It takes the place of a preview that the server found to be out of date. */
+  renewed: boolean;
+}
+
+function ImportForm<Report>(props: Props<Report>) {
+  const { title, about, verb = "Import", send, counts, preview, onOtherFile, children } = props;
   // Each edit of the form makes a new draft, so that a slow preview cannot vouch for a later one.
   const [draft, setDraft] = useState(0);
-  const [previewed, setPreviewed] = useState<{ draft: number; report: Report }>();
-  const report = previewed?.draft === draft ? previewed.report : undefined;
+  const [previewed, setPreviewed] = useState<Previewed<Report>>();
+  const [progress, setProgress] = useState<number>();
+  const current = previewed?.draft === draft ? previewed : undefined;
   const shown = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    if (report) shown.current?.scrollIntoView();
-  }, [report]);
+  const chooser = useRef<HTMLInputElement>(null);
+  // Only the preview's own button sets this. The form's button and Enter always preview, however often they are pressed.
+  const confirmed = useRef<string | undefined>(undefined);
+  const [{ closing, forgetFile }] = useState(() => ({
+    closing: new AbortController(),
+    forgetFile: onOtherFile,
+  }));
   const close = () => closeDialog("import");
 
+  useEffect(() => {
+    if (current) shown.current?.scrollIntoView();
+  }, [current]);
+  useEffect(
+    () => () => {
+      closing.abort();
+      forgetFile?.();
+    },
+    [closing, forgetFile],
+  );
+
   async function submit(values: Values) {
-    const [file, text] = [values.file("file"), values.raw("text")];
-    if (!file && !text.trim()) throw Problem.at("file", "Choose a file, or paste its text.");
-    if (file && text.trim()) throw Problem.at("text", "A file is chosen too. Give only one of the two.");
-    const answer = await send(file ?? new Blob([text]), values, !report);
-    if (report) close();
-    else setPreviewed({ draft, report: answer });
+    const etag = confirmed.current;
+    try {
+      const attempt = {
+        file: await chosenFile(values, chooser.current),
+        onProgress: setProgress,
+        signal: closing.signal,
+      };
+      if (etag !== undefined && (await unlessStale(send({ ...attempt, etag }, values)))) {
+        emit("toast", `${verb}ed`);
+        emit("data-changed");
+        close();
+      } else {
+        setPreviewed({ ...(await send(attempt, values)), draft, renewed: etag !== undefined });
+      }
+    } catch (cause) {
+      setPreviewed(undefined);
+      throw cause;
+    } finally {
+      setProgress(undefined);
+    }
+  }
+
+  function confirm(event: MouseEvent) {
+    if (event.detail > 1) return; // the second click of a double click was not aimed at this preview
+    confirmed.current = current?.etag;
+    chooser.current?.form?.requestSubmit();
+    confirmed.current = undefined;
   }
 
   return (
     <Dialog panel title={title} onClose={close}>
-      <Form
-        verb={report ? "Import" : "Preview"}
-        done={report && "Imported"}
-        onSubmit={submit}
-        onInput={() => setDraft((n) => n + 1)}
-        onCancel={close}
-      >
+      <Form verb="Preview" onSubmit={submit} onInput={() => setDraft((n) => n + 1)} onCancel={close}>
         <p class="muted">{about}</p>
-        <Field name="file" label="File" autofocus>
-          {(control) => <input {...control} type="file" />}
-        </Field>
-        <LinesField name="text" label="Or paste its text" code />
+        <div class="stack" onInput={onOtherFile}>
+          <Field name="file" label="File" autofocus>
+            {(control) => <input {...control} ref={chooser} type="file" />}
+          </Field>
+          <LinesField name="text" label="Or paste its text" code />
+        </div>
         {children}
-        <div ref={shown} class="stack" aria-live="polite">
-          {report && preview(report)}
+        {progress !== undefined && <progress class="upload" value={progress} aria-label="Reading the file" />}
+        <div ref={shown} aria-live="polite">
+          {current && (
+            <div key={current.etag} class="stack">
+              {current.renewed && (
+                <Notice tone="warn" title="This is a new preview">
+                  The file, or what it changes, was no longer as the last preview showed. Check it again.
+                </Notice>
+              )}
+              <Notice
+                tone="info"
+                title="Preview: nothing has changed yet"
+                action={
+                  <button type="button" class="button primary" onClick={confirm}>
+                    {verb}
+                  </button>
+                }
+              >
+                {tally(counts(current.report))}
+              </Notice>
+              {preview(current.report)}
+            </div>
+          )}
         </div>
       </Form>
     </Dialog>
   );
 }
 
-/** Heads a preview with its counts, of which it leaves out those that are 0. */
-export function Tally({ counts }: { counts: Record<string, number> }) {
-  const parts = Object.entries(counts).flatMap(([what, n]) => (n > 0 ? [`${count(n)} ${what}`] : []));
-  return (
-    <Notice tone="info" title="Preview: nothing has changed yet">
-      {parts.join(", ") || "There is nothing to change"}.
-    </Notice>
-  );
+async function chosenFile(values: Values, chooser: HTMLInputElement | null): Promise<Blob> {
+  const [file, text] = [values.file("file"), values.raw("text")];
+  if (!file && !text.trim()) throw Problem.at("file", "Choose a file, or paste its text.");
+  if (file && text.trim()) throw Problem.at("text", "A file is chosen too. Give only one of the two.");
+  if (!file) return new Blob([text]);
+  try {
+    // A browser reads no file that has changed since it was chosen, and an upload would fail like a dead server.
+    await file.slice(0, 1).arrayBuffer();
+    return file;
+  } catch {
+    if (chooser) chooser.value = "";
+    throw Problem.at("file", `${file.name} has changed since you chose it. Choose it again.`);
+  }
 }
 
-interface SampleProps {
-  title: string;
-  lines: string[];
-  /** How many there are, if `lines` is only the first of them. */
-  total?: number;
-}
-
-export function Lines({ title, lines, total = lines.length }: SampleProps) {
-  if (total === 0) return null;
-  return (
-    <div>
-      <h3>{title}</h3>
-      <ul class="lines code">
-        {lines.map((line) => (
-          <li key={line}>{line}</li>
-        ))}
-        {total > lines.length && <li class="muted">and {count(total - lines.length)} more</li>}
-      </ul>
-    </div>
-  );
+/** Gives false if the server found the preview to be out of date. */
+async function unlessStale(sending: Promise<unknown>): Promise<boolean> {
+  try {
+    await sending;
+    return true;
+  } catch (cause) {
+    if (Problem.of(cause).status === 412) return false;
+    throw cause;
+  }
 }

@@ -9,6 +9,7 @@ import { Loaded } from "../ui/Loaded";
 import { Card, Page, Stat, Stats } from "../ui/Page";
 import { BindingImport, ProxyImport } from "./AddressImports";
 import { PolicyImport, UsageImport } from "./DataImports";
+import { Ingests } from "./Ingests";
 
 export function Data() {
   const status = useQuery(() => data(api.GET("/status")), [], { every: 5000 });
@@ -70,6 +71,7 @@ export function Data() {
           </>
         )}
       </div>
+      <Ingests />
       <BindingImport />
       <ProxyImport />
       <UsageImport />

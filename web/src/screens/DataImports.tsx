@@ -1,32 +1,32 @@
-import { api, data, upload } from "../api/client";
 import type { Schemas } from "../api/model";
+import { sendFile } from "../api/upload";
 import { minute, plural } from "../format";
-import { ImportDialog, Lines, Tally } from "../parts/ImportDialog";
-import { CheckField, ForceField } from "../ui/Field";
+import { ImportDialog } from "../parts/ImportDialog";
+import { FigureChanges, Lines } from "../parts/ImportPreview";
+import { CheckField, ForceField, TextField } from "../ui/Field";
 
 export function UsageImport() {
   return (
     <ImportDialog
       name="usage"
       title="Import usage"
-      about="CSV with the columns customer, time and requests, and optionally denied. Each row is one five-minute slot."
-      send={(file, values, dryRun) => {
-        const query = { dry_run: dryRun, replace: values.has("replace") };
-        return data(api.POST("/usage/import", { params: { query }, ...upload(file) }));
-      }}
+      about="CSV or .xlsx with the columns customer, time and requests, and optionally denied. Each row is one five-minute slot."
+      send={(attempt, values) =>
+        sendFile("/usage/import", { replace: values.has("replace"), reason: values.text("reason") }, attempt)
+      }
+      counts={(report) => ({
+        "to replace": report.replaced,
+        "to add": report.added,
+        "there already": report.unchanged,
+      })}
       preview={(report) => (
         <>
-          <Tally
-            counts={{
-              "to add": report.added,
-              "to replace": report.replaced,
-              "there already": report.unchanged,
-            }}
-          />
           <p>
             {plural(report.rows, "slot")} of {plural(report.customers, "customer")}, from{" "}
             {minute(report.from)} to {minute(report.to)} UTC.
           </p>
+          <Lines title="How each column is read" lines={report.columns.map(describeColumn)} />
+          <FigureChanges changes={report.changes} />
         </>
       )}
     >
@@ -35,11 +35,14 @@ export function UsageImport() {
         label="Replace"
         hint="Also changes slots that have traffic, and so perhaps a bill."
       />
+      <TextField name="reason" label="Reason" hint="Kept with each final figure that this changes." />
     </ImportDialog>
   );
 }
 
-const mostListed = 100;
+function describeColumn({ heading, read_as: role }: Schemas["Column"], i: number): string {
+  return `${heading || `Column ${i + 1}`}: ${role === "-" ? "not read" : role}`;
+}
 
 export function PolicyImport() {
   return (
@@ -47,16 +50,15 @@ export function PolicyImport() {
       name="policy"
       title="Import a policy"
       about="YAML as the export writes it. What the file leaves out stays as it is."
-      send={(file, values, dryRun) => {
-        const query = { dry_run: dryRun, prune: values.has("prune"), force: values.has("force") };
-        return data(api.POST("/policy/apply", { params: { query }, ...upload(file) }));
-      }}
-      preview={({ created, updated, deleted, changes }) => (
-        <>
-          <Tally counts={{ "to create": created, "to change": updated, "to delete": deleted }} />
-          <Lines title="Changes" total={changes.length} lines={changes.slice(0, mostListed).map(describe)} />
-        </>
-      )}
+      send={(attempt, values) =>
+        sendFile("/policy/apply", { prune: values.has("prune"), force: values.has("force") }, attempt)
+      }
+      counts={({ created, updated, deleted }) => ({
+        "to delete": deleted,
+        "to create": created,
+        "to change": updated,
+      })}
+      preview={(report) => <PolicyChanges report={report} />}
     >
       <CheckField
         name="prune"
@@ -68,7 +70,36 @@ export function PolicyImport() {
   );
 }
 
-function describe({ action, kind, object, fields }: Schemas["ObjectChange"]): string {
-  const edits = fields.map((f) => `\n  ${f.field}: ${JSON.stringify(f.before)} → ${JSON.stringify(f.after)}`);
-  return `${action} ${kind} ${object}${action === "update" ? edits.join("") : ""}`;
+type Change = Schemas["ObjectChange"];
+
+const verbs = { delete: "delete", create: "create", update: "change" };
+
+/** Lists the changes by action and kind, in the server's order, which has the deletions first. */
+function PolicyChanges({ report }: { report: Schemas["PolicyApplied"] }) {
+  const groups = new Map<string, string[]>();
+  for (const change of report.changes) {
+    const kinds = change.kind === "settings" ? change.kind : `${change.kind}s`;
+    const title = `${kinds.charAt(0).toUpperCase()}${kinds.slice(1)} to ${verbs[change.action]}`;
+    const lines = groups.get(title) ?? [];
+    groups.set(title, lines);
+    lines.push(describe(change));
+  }
+  const unlisted = report.created + report.updated + report.deleted - report.changes.length;
+  return (
+    <>
+      {[...groups].map(([title, lines]) => (
+        <Lines key={title} title={title} lines={lines} />
+      ))}
+      {unlisted > 0 && <p class="muted">And {plural(unlisted, "more change")} to bindings or tokens.</p>}
+    </>
+  );
+}
+
+function describe({ action, kind, object, fields }: Change): string {
+  const edits = fields.flatMap(({ field, before, after }) => {
+    if (action === "update") return `${field}: ${JSON.stringify(before)} → ${JSON.stringify(after)}`;
+    if (action === "create") return `${field}: ${JSON.stringify(after)}`;
+    return ["name", "customer"].includes(field) ? `${field}: ${JSON.stringify(before)}` : [];
+  });
+  return [object || kind, ...edits].join(action === "delete" ? ", " : "\n  ");
 }

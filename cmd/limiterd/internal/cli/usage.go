@@ -6,7 +6,10 @@ type usageCmd struct {
 	remote
 	Show      showUsage     `cmd:"" default:"withargs" help:"Show a customer's 5-minute samples, without the idle ones."`
 	Breakdown showBreakdown `cmd:"" help:"Show which binding, token or log each day's requests came from."`
-	Import    importUsage   `cmd:"" help:"Import history from CSV."`
+	Import    importUsage   `cmd:"" help:"Import history from CSV or a workbook."`
+	Ingest    ingestLogs    `cmd:"" help:"Add a CDN's access logs to customers' samples."`
+	Ingests   listIngests   `cmd:"" help:"List the ingests, newest first."`
+	Undo      undoIngest    `cmd:"" help:"Take an ingest's requests off the samples again."`
 }
 
 func (usageCmd) Help() string {

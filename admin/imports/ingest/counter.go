@@ -1,0 +1,160 @@
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/limiterd/limiterd/admin/imports/accesslog"
+	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/counter"
+	"github.com/limiterd/limiterd/engine/policy"
+	"github.com/limiterd/limiterd/engine/usage"
+)
+
+var errNoCacheStatus = errors.New("it has no cache status")
+
+// A segment is a run of lines that is stored in one transaction, or left out whole if an earlier ingest has it.
+type segment struct {
+	lines span
+	Outcomes
+	firstUnreadable, firstOutOfRange *accesslog.SkippedLine
+
+	end    mark // of the log up to the segment's end
+	extent extent
+}
+
+// A lineCounter decides what each line adds, and to whom.
+type lineCounter struct {
+	*Config
+	options *Options
+	engine  *engine.Engine // nil if there are no rules
+
+	oldest, running usage.Slot
+	request         [1]engine.Request
+	decision        [1]engine.Decision
+
+	cells     map[cell]counts // of the open segment
+	customers []string
+	indexOf   map[string]int
+
+	readable, withCacheStatus int64
+	statuses                  map[string]*CacheStatus
+	doubts                    accesslog.Doubts
+}
+
+func newLineCounter(config *Config, options *Options) *lineCounter {
+	c := &lineCounter{Config: config, options: options, cells: map[cell]counts{}, indexOf: map[string]int{}, statuses: map[string]*CacheStatus{}}
+	c.oldest, c.running = c.Ledger.IngestWindow(c.Now())
+	if len(c.Policy.Rules()) > 0 {
+		c.engine = ruleEngine(c.Policy)
+	}
+	return c
+}
+
+// ruleEngine is only ever peeked at, so it keeps no state and limits nobody.
+func ruleEngine(p *policy.Policy) *engine.Engine {
+	return engine.New(engine.Config{Policy: p, Counters: counter.NewTable(counter.Shards, counter.NewSeed())})
+}
+
+func (c *lineCounter) count(line *accesslog.Line, s *segment) {
+	e := &line.Entry
+	if line.Err == nil {
+		if c.readable++; e.HasCacheStatus {
+			c.withCacheStatus++
+		} else if !c.options.All {
+			line.Err = errNoCacheStatus
+		}
+	}
+	switch {
+	case line.Err == nil && !c.isWanted(e):
+		s.AskedOrigin++
+	case line.Err == nil:
+		c.countRequest(line, s)
+	case errors.Is(line.Err, accesslog.ErrNoEntry):
+	case errors.Is(line.Err, accesslog.ErrNoRequest):
+		s.NoRequest++
+	default:
+		if s.Unreadable++; s.firstUnreadable == nil {
+			s.firstUnreadable = line.Skipped(c.options.File)
+		}
+	}
+}
+
+func (c *lineCounter) isWanted(e *accesslog.Entry) bool {
+	if !e.HasCacheStatus {
+		return true
+	}
+	status := c.statuses[e.CacheStatus]
+	if status == nil {
+		status = &CacheStatus{Status: strings.Clone(e.CacheStatus), Counted: c.options.All || accesslog.AnsweredAtEdge(e.CacheStatus)}
+		if len(c.statuses) < listed && len(status.Status) < 100 {
+			c.statuses[status.Status] = status
+		}
+	}
+	status.Lines++
+	return status.Counted
+}
+
+func (c *lineCounter) countRequest(line *accesslog.Line, s *segment) {
+	e := &line.Entry
+	id, _, bound := c.Policy.CustomerAt(c.doubts.Note(e, c.Policy))
+	if !bound {
+		s.NotCustomers++
+		return
+	}
+	cost, exempt := c.price(e)
+	if exempt {
+		s.Exempt++
+		return
+	}
+	slot := usage.SlotOf(e.Time)
+	if slot > c.running { // a long read may have run into the next slot
+		_, c.running = c.Ledger.IngestWindow(c.Now())
+	}
+	if slot < c.oldest || slot > c.running {
+		if s.OutOfRange++; s.firstOutOfRange == nil {
+			line.Err = c.explainRange(e.Time)
+			s.firstOutOfRange = line.Skipped(c.options.File)
+		}
+		return
+	}
+	added := counts{requests: cost}
+	if e.Status == http.StatusTooManyRequests {
+		added.denied = cost
+	}
+	if s.Counted++; cost > 0 {
+		at := cellOf(c.index(id), slot)
+		c.cells[at] = c.cells[at].plus(added)
+	}
+}
+
+// price applies the rules as they would have applied at the request's time.
+func (c *lineCounter) price(e *accesslog.Entry) (cost int64, exempt bool) {
+	if c.engine == nil {
+		return 1, false
+	}
+	e.Describe(&c.request[0])
+	c.request[0].Peek = true
+	c.engine.Check(e.Time, c.request[:], c.decision[:])
+	return c.decision[0].Cost, c.decision[0].Exempt
+}
+
+func (c *lineCounter) index(customer string) int {
+	index, known := c.indexOf[customer]
+	if !known {
+		index = len(c.customers)
+		c.indexOf[customer], c.customers = index, append(c.customers, customer)
+	}
+	return index
+}
+
+func (c *lineCounter) explainRange(t time.Time) error {
+	if usage.SlotOf(t) > c.running {
+		return fmt.Errorf("its time, %s, is in the future", t.Format(time.RFC3339))
+	}
+	return fmt.Errorf("its time, %s, is past retention: samples are kept from %s on, by sample_retention_days",
+		t.Format(time.RFC3339), c.oldest.Time().Format(time.DateOnly))
+}

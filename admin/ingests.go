@@ -1,0 +1,70 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/limiterd/limiterd/engine/usage/billing"
+	"github.com/limiterd/limiterd/gateway/answer"
+)
+
+// IngestPath names one ingest.
+type IngestPath struct {
+	ID uint64 `path:"id"`
+}
+
+func (r *ingestRoutes) list(_ context.Context, in *PageQuery) (*reply[Page[billing.Ingest]], error) {
+	key, err := in.after()
+	if err != nil {
+		return nil, err
+	}
+	before, err := strconv.ParseUint(key, 10, 64)
+	if key != "" && err != nil {
+		return nil, errBadCursor()
+	}
+	ingests, err := r.ledger.Ingests(before, in.Limit+1)
+	page := Page[billing.Ingest]{Items: orEmpty(ingests)}
+	if len(ingests) > in.Limit {
+		page = Page[billing.Ingest]{ingests[:in.Limit], cursorAt(strconv.FormatUint(ingests[in.Limit-1].ID, 10))}
+	}
+	return &reply[Page[billing.Ingest]]{page}, err
+}
+
+func (r *ingestRoutes) get(_ context.Context, in *IngestPath) (*reply[billing.Ingest], error) {
+	found, err := r.ledger.Ingest(in.ID)
+	return &reply[billing.Ingest]{found}, in.explain(err)
+}
+
+type undoneIngest struct {
+	billing.Ingest
+	Changes []billing.FigureChange `json:"changes" nullable:"false" doc:"Each final figure that has changed"`
+}
+
+func (r *ingestRoutes) undo(ctx context.Context, in *struct {
+	IngestPath
+	ReasonQuery
+}) (*reply[undoneIngest], error) {
+	release, err := r.takeTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	undone, changes, err := r.ledger.UndoIngest(r.now(), in.ID, in.Reason)
+	if err != nil {
+		return nil, in.explain(err)
+	}
+	return &reply[undoneIngest]{undoneIngest{undone, orEmpty(changes)}}, r.audit(ctx, "delete", "ingest", strconv.FormatUint(in.ID, 10), undone, nil)
+}
+
+func (p IngestPath) explain(err error) error {
+	switch {
+	case errors.Is(err, billing.ErrNoIngest):
+		return answer.NewProblem(http.StatusNotFound, fmt.Sprintf("there is no ingest %d; it may have been undone", p.ID))
+	case errors.Is(err, billing.ErrSealed):
+		return answer.NewProblem(http.StatusConflict, fmt.Sprintf("ingest %d cannot be undone: %v", p.ID, err))
+	}
+	return err
+}

@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/limiterd/limiterd/admin/imports/ingest"
+	"github.com/limiterd/limiterd/engine/usage/billing"
+)
+
+type ingestLogs struct {
+	Logs   []string `arg:"" name:"file" predictor:"file" help:"Access logs, plain or compressed, or - for standard input."`
+	Source string   `required:"" placeholder:"NAME" help:"The CDN's name, as customers see it in their breakdown."`
+	All    bool     `help:"Count every request, and not only those that the CDN answered without asking the origin."`
+	Force  bool     `help:"Accept a log of which more than 1% cannot be counted, or one that seems to be an older copy of another."`
+	logFormat
+	reasoned
+	preview
+}
+
+func (ingestLogs) Help() string {
+	return `Each file is an ingest of its own, and the first that is refused ends the command. Lines that were ingested before are
+not added again, even if the file has been renamed, compressed or added to since.
+
+Examples:
+
+	limiterd usage ingest --source cloudfront --dry-run logs/*.gz
+	limiterd usage ingest --source mirror --all /var/log/nginx/mirror.log`
+}
+
+type ingestAnswer struct {
+	ID uint64
+	ingest.Report
+	Changed int
+	Changes []billing.FigureChange
+}
+
+func (c *ingestLogs) Run(ctx context.Context, s *session) error {
+	if c.IfMatch != "" && len(c.Logs) > 1 {
+		return usageError("--if-match is the tag of one file's dry run, so name one file")
+	}
+	logs, err := findLogs(s.terminal, c.Logs)
+	if err != nil {
+		return err
+	}
+	for _, log := range logs.logs {
+		query := filter("source", c.Source, "file", log.name, "all", strconv.FormatBool(c.All), "force", strconv.FormatBool(c.Force),
+			"fields", c.Fields, "time_zone", c.TimeZone, "reason", c.Reason)
+		// A file that cannot be opened would otherwise read as a daemon that cannot be reached.
+		if _, err := log.open(); err != nil {
+			return err
+		}
+		hide := logs.showProgress(s.terminal, "ingesting")
+		answer, err := c.post(ctx, s, log, "/usage/ingest", query)
+		hide()
+		if log.close(); err != nil {
+			return fmt.Errorf("%s: %w", log.name, err)
+		}
+		if err := showAnswer(s, answer, func(a ingestAnswer) error { return sayIngest(s, log.name, a) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func sayIngest(s *session, name string, a ingestAnswer) error {
+	s.say("%s: %d lines", name, a.Lines)
+	for _, outcome := range []struct {
+		lines int64
+		what  string
+	}{
+		{a.Counted, "counted"}, {a.AlreadyIngested, "ingested before"}, {a.AskedOrigin, "passed on to the origin"},
+		{a.NotCustomers, "from no customer's address"}, {a.Exempt, "exempt"}, {a.OutOfRange, "past retention or in the future"},
+		{a.NoRequest, "without a request"}, {a.Unreadable, "unreadable"},
+	} {
+		if outcome.lines > 0 {
+			s.say("  %d %s", outcome.lines, outcome.what)
+		}
+	}
+	for _, status := range a.CacheStatuses {
+		s.say("cache status %q: %d lines, %s", status.Status, status.Lines, map[bool]string{true: "counted", false: "not counted"}[status.Counted])
+	}
+	sayEach(s, a.ByCustomer, a.Customers, func(c ingest.CustomerTotal) string {
+		return fmt.Sprintf("+ %s: %d requests, %d denied", c.Customer, c.Requests, c.Denied)
+	})
+	sayFigureChanges(s, a.Changes, a.Changed)
+	for _, warning := range a.Warnings {
+		s.say("Warning: %s", warning)
+	}
+	switch {
+	case a.Requests == 0:
+		s.say("There is nothing to add.")
+	case a.ID == 0:
+		s.say("%d requests to add, from %s to %s.", a.Requests, a.From.Format(time.RFC3339), a.To.Format(time.RFC3339))
+	default:
+		s.say("Ingest %d added %d requests, from %s to %s.", a.ID, a.Requests, a.From.Format(time.RFC3339), a.To.Format(time.RFC3339))
+	}
+	return nil
+}
+
+type listIngests struct{}
+
+func (listIngests) Run(ctx context.Context, s *session) error {
+	return s.list(ctx, newResource("/usage/ingests", "id time source file from to requests denied actor"), nil)
+}
+
+type undoIngest struct {
+	ID uint64 `arg:"" help:"The ingest's id."`
+	reasoned
+}
+
+func (c *undoIngest) Run(ctx context.Context, s *session) error {
+	var answer uploadAnswer
+	path := fmt.Sprintf("/usage/ingests/%d?%s", c.ID, filter("reason", c.Reason).Encode())
+	if err := s.api.Do(ctx, http.MethodDelete, path, nil, &answer.body); err != nil {
+		return err
+	}
+	return showAnswer(s, answer, func(undone ingestAnswer) error {
+		sayFigureChanges(s, undone.Changes, len(undone.Changes))
+		s.say("Ingest %d is undone: %d requests were taken off.", c.ID, undone.Requests)
+		return nil
+	})
+}
