@@ -97,7 +97,7 @@ func (s *Server) counters(in *CounterQuery) (q engine.CounterQuery, statuses []e
 	if fields, ok := errors.AsType[policy.FieldErrors](err); ok {
 		return q, nil, badQuery(fields[0].Field, "%s", fields[0].Message)
 	}
-	slices.SortFunc(statuses, func(a, b engine.LimitStatus) int { return strings.Compare(statusOrder(a), statusOrder(b)) })
+	SortLimits(statuses)
 	return q, statuses, err
 }
 
@@ -125,6 +125,11 @@ func (s *Server) counterQuery(in *CounterQuery) (q engine.CounterQuery, err erro
 		q.Tier = s.limits.TierOf(s.now(), q.Identity)
 	}
 	return q, nil
+}
+
+// SortLimits puts limits in the order in which the API lists them.
+func SortLimits(statuses []engine.LimitStatus) {
+	slices.SortFunc(statuses, func(a, b engine.LimitStatus) int { return strings.Compare(statusOrder(a), statusOrder(b)) })
 }
 
 // statusOrder puts the usual limits before those of rules, and a caller's own before its site's of the same name.

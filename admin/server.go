@@ -20,6 +20,7 @@ import (
 
 	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/admin/notify"
+	"github.com/limiterd/limiterd/admin/portal/link"
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/event"
 	"github.com/limiterd/limiterd/engine/identity"
@@ -44,6 +45,8 @@ type Config struct {
 	// Webhooks is nil on a follower, and Mailer unless mail is on.
 	Webhooks *notify.Webhooks
 	Mailer   *notify.Mailer
+	// Links is nil on a follower.
+	Links *link.Registry
 	// Primary is nil unless this node is a follower. It names the place where changes are made.
 	Primary func() string
 	Nodes   func() Nodes
@@ -150,6 +153,7 @@ func New(c Config) *Server {
 	s.serveRules()
 	s.serveCounters()
 	s.serveBlocks()
+	s.serveLinks(c.Links)
 	s.serveEvents()
 	s.serveWebhooks()
 	s.serveMail(c.Mailer)
@@ -184,7 +188,12 @@ func newAPI(router *mux.Router, version string) huma.API {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	h := w.Header()
+	SetSecurityHeaders(w.Header())
+	s.router.ServeHTTP(w, r)
+}
+
+// SetSecurityHeaders confines a page to its own origin, and keeps an answer out of caches.
+func SetSecurityHeaders(h http.Header) {
 	h.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; "+
 		"connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
 	h.Set("X-Frame-Options", "DENY")
@@ -193,7 +202,6 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.Set("Cross-Origin-Opener-Policy", "same-origin")
 	h.Set("Cross-Origin-Resource-Policy", "same-origin")
 	h.Set("Cache-Control", "no-store")
-	s.router.ServeHTTP(w, r)
 }
 
 func isAPIPath(path string) bool { return strings.HasPrefix(strings.TrimLeft(path, "/")+"/", "api/") }

@@ -130,9 +130,11 @@ func (s *Server) changePassword(ctx context.Context, in *struct{ Body passwordCh
 }
 
 // clientAddr follows the forwarding header as a check does, for an admin listener behind a proxy.
-func (s *Server) clientAddr(r *http.Request) netip.Addr {
+func (s *Server) clientAddr(r *http.Request) netip.Addr { return ClientAddr(r, s.policy.Current()) }
+
+// ClientAddr is where a request comes from, as far as the policy's trusted proxies tell.
+func ClientAddr(r *http.Request, p *policy.Policy) netip.Addr {
 	peer := identity.Canonical(socket.Peer(r.RemoteAddr))
-	p := s.policy.Current()
 	return identity.ClientAddr(peer, strings.Join(r.Header.Values(p.Settings().ClientIPHeader), ","), p)
 }
 

@@ -17,6 +17,7 @@ type commands struct {
 	Tiers     tiersCmd     `cmd:"" group:"Policy" help:"List and change the plans of customers and publishers."`
 	Bindings  bindingsCmd  `cmd:"" group:"Policy" help:"List and change customers' address ranges."`
 	Tokens    tokensCmd    `cmd:"" group:"Policy" help:"List, make, change and revoke access tokens."`
+	Links     linksCmd     `cmd:"" group:"Policy" help:"List, make and revoke the links that open a customer's portal."`
 	Rules     rulesCmd     `cmd:"" group:"Policy" help:"List and change the rules for paths, ranges and callers."`
 	Settings  settingsCmd  `cmd:"" group:"Policy" help:"Show and change the default limits and other settings."`
 	Policy    policyCmd    `cmd:"" group:"Policy" help:"Export the policy as YAML, or apply or validate such a file."`

@@ -38,7 +38,7 @@ func serveAdmin(h *host, n *node, firstCheck string) error {
 	server := admin.New(admin.Config{
 		Policy: h.policies, Limits: n.engine, Database: h.db, Usage: n.usage.Usage, Traffic: traffic,
 		Primary: n.cluster.primaryLocator(), Nodes: n.cluster.listNodes, Ready: n.cluster.wantsTraffic,
-		Webhooks: n.notifiers.webhooks, Mailer: n.notifiers.mailer, Page: n.page, App: web.Handler(), FirstCheck: firstCheck,
+		Links: n.portal.links, Webhooks: n.notifiers.webhooks, Mailer: n.notifiers.mailer, Page: n.page, App: web.Handler(), FirstCheck: firstCheck,
 		Token: staff.adminToken, Accounts: staff.accounts, APITokens: staff.apiTokens, OIDC: staff.oidc,
 		Version: release.Version(), Demo: h.options.Demo != nil, Now: now, Log: h.log,
 	})
@@ -73,6 +73,7 @@ func serveAdmin(h *host, n *node, firstCheck string) error {
 	return startDemo(h, Insides{
 		Policies: h.policies, Engine: n.engine, Recorders: n.recorders, Recorder: n.usage.recorder, Usage: n.usage.Usage,
 		Traffic: traffic, Admin: server, AdminURL: n.adminListener.url, FirstCheck: firstCheck,
+		Counters: n.cluster.counters, Clock: n.limits.clock, Sink: n.usage.committer, Links: n.portal.links,
 	})
 }
 

@@ -14,7 +14,7 @@ import (
 
 // newGateway is the node as a way in sees it.
 func newGateway(_ *host, n *node) *gateway.Gateway {
-	return gateway.New(gateway.Config{Engine: n.engine, Now: now, Page: n.page, Observe: n.observe})
+	return gateway.New(gateway.Config{Engine: n.engine, Now: now, Page: n.page, PortalURL: n.portal.publicURL, Observe: n.observe})
 }
 
 // serveChecks opens the check listener.

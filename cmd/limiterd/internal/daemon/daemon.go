@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/gateway/answer"
 )
 
@@ -23,6 +24,7 @@ type Options struct {
 	PolicyFileOptions
 	AdminOptions
 	OIDCOptions
+	PortalOptions
 	MailOptions
 	ProxyOptions
 	EnvoyOptions
@@ -65,8 +67,11 @@ type node struct {
 	cluster       *clusterNode
 	usage         *usageKeeping
 	notifiers     notifiers
+	portal        portalParts
 	recorders     []engine.Recorder
 	engine        *engine.Engine
+	// verifier is nil unless JWTs are accepted.
+	verifier identity.Verifier
 	// observe is nil unless tracing is on.
 	observe observer
 	// page is what a denied browser gets.
@@ -98,7 +103,11 @@ func newNode(h *host) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	notifiers, err := startNotifiers(h, nil)
+	portal, err := openPortal(h)
+	if err != nil {
+		return nil, err
+	}
+	notifiers, err := startNotifiers(h, portal.mailLink)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +124,7 @@ func newNode(h *host) (*node, error) {
 	e := newEngine(h, engine.Config{Counters: cluster.counters, Clock: limits.clock, Verifier: verifier, Recorders: recorders, OnQuota: usage.recorder.AddQuotaAlert})
 	return &node{
 		limits: limits, adminListener: adminListener, cluster: cluster, usage: usage, recorders: recorders, engine: e,
-		notifiers: notifiers, observe: observe, page: page, checkToken: checkToken,
+		notifiers: notifiers, portal: portal, verifier: verifier, observe: observe, page: page, checkToken: checkToken,
 	}, nil
 }
 
@@ -134,6 +143,7 @@ func openWaysIn(h *host, n *node) error {
 	if err := serveHAProxy(h, n); err != nil {
 		return err
 	}
+	servePortal(h, n)
 	if err := serveAdmin(h, n, checkCommand(checks, n.checkToken != "")); err != nil {
 		return err
 	}

@@ -5,8 +5,11 @@ import (
 	"io"
 
 	"github.com/limiterd/limiterd/admin"
+	"github.com/limiterd/limiterd/admin/portal/link"
 	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/counter"
 	"github.com/limiterd/limiterd/engine/policy"
+	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/engine/usage/record"
 )
 
@@ -24,6 +27,11 @@ type Insides struct {
 	Engine    *engine.Engine
 	Recorders []engine.Recorder
 	Recorder  *record.Recorder
+	// Counters and Clock are the engine's.
+	Counters counter.Counters
+	Clock    engine.Clock
+	Sink     usage.Sink
+	Links    *link.Registry
 	admin.Usage
 	Traffic *admin.Traffic
 	Admin   *admin.Server

@@ -38,19 +38,24 @@ func serveProxy(h *host, n *node) error {
 }
 
 func (h *host) listenProxy(options ProxyOptions) (net.Listener, error) {
-	if (options.ProxyTLSCert == "") != (options.ProxyTLSKey == "") {
-		return nil, errors.New("--proxy-tls-cert and --proxy-tls-key go together")
-	}
 	listener, err := h.listen("proxy_listen", options.ProxyListen)
 	if err != nil && options.ProxyListen == "" {
 		return nil, errors.New("--upstream needs --proxy-listen, the address for the app's users")
 	}
-	if err != nil || options.ProxyTLSCert == "" {
+	if err != nil || options.ProxyTLSCert == "" && options.ProxyTLSKey == "" {
 		return listener, err
 	}
-	pair := &keyPair{certFile: options.ProxyTLSCert, keyFile: options.ProxyTLSKey, log: h.log, publish: func([]byte) {}}
+	return h.withTLS(listener, "proxy", options.ProxyTLSCert, options.ProxyTLSKey)
+}
+
+// withTLS serves a public listener with the files of the flags --NAME-tls-cert and --NAME-tls-key.
+func (h *host) withTLS(listener net.Listener, name, certFile, keyFile string) (net.Listener, error) {
+	if certFile == "" || keyFile == "" {
+		return nil, fmt.Errorf("--%s-tls-cert and --%[1]s-tls-key go together", name)
+	}
+	pair := &keyPair{certFile: certFile, keyFile: keyFile, log: h.log, publish: func([]byte) {}}
 	if err := pair.load(); err != nil {
-		return nil, fmt.Errorf("--proxy-tls-cert: %w", err)
+		return nil, fmt.Errorf("--%s-tls-cert: %w", name, err)
 	}
 	return tls.NewListener(listener, &tls.Config{GetCertificate: pair.current, MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}}), nil
 }
