@@ -20,7 +20,7 @@ func (b *bench) sharedCounters() {
 	single := checks(identities, byAddress)
 	nginx, ours := b.nginx(), d.trial("limiterd on Redis", single)
 	b.compare(nginx, ours, d.coldTrial("limiterd on Redis, batches", batches(identities, byAddress)))
-	b.AtLeast("one node on Redis, rate over nginx's", ours.rate.Over(nginx.rate), 0.3)
+	b.AtLeast("one node on Redis, rate over nginx's", ours.rate.Over(nginx.rate), 0.6)
 
 	callsEach := func(script *load.Script) report.Series {
 		const requests = 20_000

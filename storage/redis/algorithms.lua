@@ -35,8 +35,7 @@ end
 --     state to keep otherwise, then whether it holds its customer to the tier. A nil state is no change.
 --   adjust(state, limit, change, now, chargedAt) gives the state after a change of an earlier cost, and its use.
 
-local function ticksBetween(from, to, limit)
-  local span = limit.seconds * SECOND
+local function ticksBetween(from, to, span)
   return floor((from % span * TICKS % span + (to - from) * TICKS) / span)
 end
 
@@ -44,7 +43,7 @@ local function chargeWindow(state, limit, cost, now)
   if state then
     local _, at, used, tick, count, older = unpackAt(WINDOW, state)
     if now < at then now = at end
-    local passed = ticksBetween(at, now, limit)
+    local passed = ticksBetween(at, now, limit.seconds * SECOND)
     if passed == 0 then
       if used + cost > limit.size then return end
       local head = pack(WINDOW, STORED, now, used + cost, tick, count + cost, older)
@@ -68,7 +67,7 @@ local function adjustWindow(state, limit, change, now, chargedAt)
   -- A cost of 0 brings the newest hit to now, and drops those that have left the window.
   state = chargeWindow(state, { seconds = limit.seconds, size = MAX_USE }, 0, now)
   local _, at, used, tick, count, older = unpackAt(WINDOW, state)
-  local hits, age = sub(state, FIRST_HIT), change < 0 and ticksBetween(min(chargedAt, at), at, limit) or 0
+  local hits, age = sub(state, FIRST_HIT), change < 0 and ticksBetween(min(chargedAt, at), at, limit.seconds * SECOND) or 0
   if age == 0 then
     change = max(min(change, MAX_USE - used), -count)
     used, count = used + change, count + change

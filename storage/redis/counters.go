@@ -56,6 +56,8 @@ type Counters struct {
 
 // NewCounters makes counters that decide alone until Sync or Run has reached Redis.
 func NewCounters(config CountersConfig) *Counters {
+	// The client lives on while one shard is down, so it must find that shard's successor by itself.
+	config.Address.option.ClusterOption.ShardsRefreshInterval = watchesPerLookUp * SyncPeriod
 	s := &Counters{
 		table: config.Table, now: config.Now, timeout: config.Timeout, changed: config.Changed, link: NewLink(config.Address),
 		batches:       sync.Pool{New: func() any { return &batch{call: call{done: make(chan struct{}, 1)}} }},
@@ -102,7 +104,11 @@ func (s *Counters) Charge(now int64, requests []counter.Request) {
 	}
 	s.batches.Put(b)
 	for i := range requests {
-		s.quotaUse.addRequest(&requests[i])
+		r := &requests[i]
+		s.quotaUse.addRequest(r)
+		for j := 0; r.Cost < 0 && j < len(r.Charges); j++ {
+			s.announcements.addRefund(sharedStateOf(&r.Charges[j], r.Wall))
+		}
 	}
 }
 

@@ -33,10 +33,11 @@ func (k testClock) scriptTime(now int64) int64 {
 }
 
 // plan divides operations into runs, keeping the order of the requests that share state.
-func (s *Counters) plan(now int64, operations []*operation, cluster bool) (runs []run) {
-	partitionOf := func(o *operation) uint16 { return o.group() * uint16(bit(cluster)) }
-	// Operations of different callers have no order, so settlements may go first, as the script wants.
-	if cluster || slices.ContainsFunc(operations, func(o *operation) bool { return o.request == nil }) {
+func (s *Counters) plan(now int64, operations []*operation) (runs []run) {
+	shards := s.shards.Load()
+	partitionOf := func(o *operation) uint16 { return shards.partitionOf(o.group()) }
+	// Concurrent calls have no order, so settlements may go first, as the script wants.
+	if shards.byGroup != nil || slices.ContainsFunc(operations, func(o *operation) bool { return o.request == nil }) {
 		slices.SortStableFunc(operations, func(a, b *operation) int {
 			return cmp.Or(cmp.Compare(partitionOf(a), partitionOf(b)), cmp.Compare(bit(a.request != nil), bit(b.request != nil)))
 		})

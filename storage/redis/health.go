@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -41,6 +42,12 @@ func (h *health) err() error {
 		return f.cause
 	}
 	return errNotConnected
+}
+
+// downFor says whether the server has been failing for at least so long.
+func (h *health) downFor(d time.Duration) bool {
+	f := h.failure.Load()
+	return !h.sharing.Load() && (f == nil || time.Since(f.since) >= d)
 }
 
 // Err says why the node decides alone for some or all callers, and is nil while it shares for all.
@@ -98,11 +105,16 @@ func (s *Counters) watch(ctx context.Context) error {
 			})
 		}
 		probes.Wait()
+		if slices.ContainsFunc(s.shards.Load().pipelines, func(p *pipeline) bool { return p.err() == nil }) {
+			return nil // so the link keeps the client, whose connections to the other shards are in use
+		}
 		return s.Err()
 	})
-	// A client that cannot be replaced may still reach some shards, so only the servers that have failed are told.
+	if connected {
+		return s.Err()
+	}
 	for _, p := range s.shards.Load().pipelines {
-		if !connected && ctx.Err() == nil && p.err() != nil {
+		if ctx.Err() == nil {
 			s.setHealth(p, err)
 		}
 	}

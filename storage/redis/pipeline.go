@@ -33,7 +33,6 @@ type call struct {
 // those that the server does not answer in time, and never repeats one that the server may have done.
 type pipeline struct {
 	counters *Counters
-	cluster  bool
 	health
 
 	mu      sync.Mutex
@@ -95,7 +94,7 @@ func (p *pipeline) trip(now int64, queued time.Time, operations []*operation, st
 			fail(operations, err)
 			break
 		}
-		runs := p.counters.plan(now, operations, p.cluster)
+		runs := p.counters.plan(now, operations)
 		waited, answered := p.await(runs, steps-passed)
 		if passed += waited; !answered {
 			p.fail(fmt.Errorf("no answer from Redis within %s", p.counters.timeout), operations)

@@ -93,7 +93,7 @@ func (s *Counters) RaiseQuotas(ctx context.Context, wall time.Time, totals []cou
 			}
 			group, _ := strconv.ParseUint(total.Key[groupAt:][:4], 16, 16)
 			now := s.now()
-			e := newEncoder(now, s.clock.slack, uint16(group)*uint16(bit(s.shards.Load().byGroup != nil)), 2)
+			e := newEncoder(now, s.clock.slack, s.shards.Load().partitionOf(uint16(group)), 2)
 			e.addKey(append(e.names, total.Key...))
 			e.offer(e.limit(quota, (total.End-wall.UnixMicro())/1000+pinnedGrace*1000), appendNumber(nil, total.Total))
 			keys, args := e.finish(header{now: s.clock.scriptTime(now)})

@@ -95,19 +95,18 @@ func (s *Counters) insist(now int64, o *operation) error {
 	if o.attempt = rand.Uint64(); o.action == actionEnd {
 		o.attempt = s.tickets.takeAttempt(id, o.attempt)
 	}
-	for ; ; time.Sleep(SyncPeriod / 4) {
-		o.err = nil
+	for ; ; now, o.err = s.now(), nil {
 		shards := s.shards.Load()
-		if shards.do(now+time.Since(started).Microseconds()*int64(bit(!s.clock.passed)), o); o.err == nil {
+		if shards.do(now, o); o.err == nil {
 			return nil
 		}
-		failing := shards.of(o.group()).failure.Load()
-		if time.Since(started) > settlePatience || shards.of(o.group()).err() != nil && (failing == nil || time.Since(failing.since) > settlePatience) {
+		if time.Since(started) > settlePatience || shards.of(o.group()).downFor(settlePatience) {
 			if o.action == actionEnd {
 				s.tickets.keepAttempt(id, o.attempt)
 			}
 			return o.err
 		}
+		time.Sleep(SyncPeriod / 4)
 	}
 }
 

@@ -33,6 +33,14 @@ func (m *shardMap) of(group uint16) *pipeline {
 	return m.pipelines[m.byGroup[group]]
 }
 
+// partitionOf is the group whose epoch a run for this group checks.
+func (m *shardMap) partitionOf(group uint16) uint16 {
+	if m.byGroup == nil {
+		return 0
+	}
+	return group
+}
+
 // spans says whether some charges are not all in the slot of a group.
 func (m *shardMap) spans(group uint16, charges []counter.Charge) bool {
 	return m.byGroup != nil && slices.ContainsFunc(charges, func(c counter.Charge) bool { return c.Group != group })
@@ -96,8 +104,8 @@ func (s *Counters) findShards(ctx context.Context, client rueidis.Client) error 
 		server := servers[command.Slot()]
 		if _, found := indexes[server]; !found {
 			p := last.of(group)
-			if p.server != server || p.probeGroup != group || !p.cluster {
-				p = &pipeline{counters: s, cluster: true, health: health{server: server, probeGroup: group}}
+			if p.server != server || p.probeGroup != group || last.byGroup == nil {
+				p = &pipeline{counters: s, health: health{server: server, probeGroup: group}}
 				p.sharing.Store(last.byGroup != nil && last.of(group).err() == nil) // a slot that moves takes its state along
 			}
 			indexes[server], next.pipelines = uint16(len(next.pipelines)), append(next.pipelines, p)

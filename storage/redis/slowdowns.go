@@ -65,7 +65,7 @@ func (s *Counters) extendBuckets(ctx context.Context) error {
 	args := []string{strconv.FormatFloat(tokenTime, 'f', -1, 64), strconv.Itoa(longestLifetime), strconv.FormatInt(bucketGrace*1000+s.clock.slack, 10)}
 	for _, p := range s.shards.Load().pipelines {
 		server := *client
-		if p.cluster {
+		if p.server != "" {
 			server = server.Nodes()[p.server]
 		}
 		if server == nil {
