@@ -6,6 +6,25 @@ import (
 	"time"
 )
 
+func TestAFullSpoolTakesMoreOnceItHasRoom(t *testing.T) {
+	db, err := Open(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	spool, _ := db.OpenSpool()
+	fits := func() bool { return spool.AddWithin(10, time.Now(), []byte("sixsix")) == nil }
+	if first, second, third := fits(), fits(), fits(); !first || !second || third {
+		t.Errorf("batches of 6 bytes within 10: %t, %t, %t", first, second, third)
+	}
+	if spool, _ = db.OpenSpool(); fits() {
+		t.Error("a restart made room")
+	}
+	if err := spool.Drop(0); err != nil || !fits() {
+		t.Errorf("a delivery made no room: %v", err)
+	}
+}
+
 func TestSpoolKeepsItsOrderAndBacklogOverARestart(t *testing.T) {
 	dir, start := t.TempDir(), time.Unix(1_800_000_000, 0)
 	open := func() (*DB, *Spool) {

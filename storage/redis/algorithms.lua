@@ -32,7 +32,8 @@ end
 
 -- Each kind of limit has some of these functions, whose state may be false for fresh:
 --   charge(state, limit, cost, now) gives the state to keep if the cost fits and the request is allowed, then the
---     state to keep otherwise, then whether it holds its customer to the tier. A nil state is no change.
+--     state to keep otherwise, then whether it holds its customer to the tier, then whether the first state can
+--     overwrite the stored one and keep its expiry. A nil state is no change.
 --   adjust(state, limit, change, now, chargedAt) gives the state after a change of an earlier cost, and its use.
 
 local function ticksBetween(from, to, span)
@@ -47,7 +48,7 @@ local function chargeWindow(state, limit, cost, now)
     if passed == 0 then
       if used + cost > limit.size then return end
       local head = pack(WINDOW, STORED, now, used + cost, tick, count + cost, older)
-      return older == 0 and head or head .. sub(state, FIRST_HIT)
+      return older == 0 and head or head .. sub(state, FIRST_HIT), nil, false, true
     elseif passed <= TICKS then
       local from = FIRST_HIT
       while older > 0 do
@@ -154,7 +155,7 @@ end
 
 local function chargeQuota(state, limit, cost, now)
   local after, total = adjustQuota(state, limit, cost, now)
-  if total <= limit.size or limit.countOnly then return after end
+  if total <= limit.size or limit.countOnly then return after, nil, false, state end
 end
 
 -- By the values of counter.Kind. The state of a concurrency limit is a count of its slots, which run.lua makes.

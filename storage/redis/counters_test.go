@@ -3,6 +3,7 @@ package redis
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -284,6 +285,15 @@ func BenchmarkCharge(b *testing.B) {
 	n, limit := newNode(b, s.URL(), counter.NewTable(1e6, counter.NewSeed())), hourly(1e9)
 	n.clock = testClock{}
 	var caller atomic.Uint64
+	known := make([]counter.Request, 100_000)
+	for id := range known {
+		known[id] = requestOf(uint64(id), 1, limit)
+	}
+	for some := range slices.Chunk(known, 100) {
+		n.Charge(time.Now().UnixMicro(), some)
+	}
+	s.Do("CONFIG", "RESETSTAT")
+	before := s.cpuSeconds()
 	b.SetParallelism(32)
 	b.ReportAllocs()
 	b.ResetTimer()
@@ -295,6 +305,6 @@ func BenchmarkCharge(b *testing.B) {
 		}
 	})
 	must(b, n.Sync(context.Background()))
-	s.Kill()
-	b.ReportMetric(float64(s.Process.ProcessState.UserTime()+s.Process.ProcessState.SystemTime())/float64(b.N), "redis-ns/op")
+	b.ReportMetric((s.cpuSeconds()-before)*1e9/float64(b.N), "redis-ns/op")
+	b.ReportMetric(float64(b.N)/float64(s.scriptRuns()), "checks/run")
 }

@@ -87,6 +87,7 @@ if probe == 1 then
   call('ZREM', key, '')
   call('ZREMRANGEBYRANK', key, 0, -1)
   call('DEL', key)
+  call('SETRANGE', keys[1], '0', epoch)
   index = 3
 end
 
@@ -150,7 +151,7 @@ end
 -- A request has a record and a key for each charge, and at last for its ticket, whose limit is number 0.
 -- Its answer is whether it is allowed, and then its charges' states.
 local LAST, PEEK = 1, 2
-local ifAllowed, otherwise, limitOf = {}, {}, {}
+local ifAllowed, otherwise, overwrites, limitOf = {}, {}, {}, {}
 local count, allowed, holding = 0, true, false
 for i = index, #keys do
   local cost, number, flags, id
@@ -158,17 +159,17 @@ for i = index, #keys do
   if count == 0 then length = length + 1 end
   local limit, first = limits[number], i - count
   if limit then
-    local spent, unspent, holds
+    local spent, unspent, holds, inPlace
     length, count = length + 1, count + 1
     if limit.whileTripped and not holding then
       answer[length] = DORMANT
     else
       local state = limit.hasSlots and pack(TOTAL, STORED, now, call('ZCOUNT', keys[i], now + 1, '+inf')) or read(i, limit)
       answer[length] = state or FRESH
-      spent, unspent, holds = limit.charge(state, limit, cost, now)
+      spent, unspent, holds, inPlace = limit.charge(state, limit, cost, now)
       allowed, holding = allowed and (spent or limit.shadow), holding or holds
     end
-    ifAllowed[count], otherwise[count], limitOf[count] = spent or false, unspent or false, limit
+    ifAllowed[count], otherwise[count], overwrites[count], limitOf[count] = spent or false, unspent or false, inPlace or false, limit
   else
     id, position = unpackAt('c12', records, position)
     if allowed then holdTicket(keys[i], id, cost) end
@@ -180,7 +181,8 @@ for i = index, #keys do
       if spent and its.hasSlots then
         if id then hold(key, id, cost, 0, its) end
       elseif spent then
-        changed[key], lifetimes[key] = spent, its.lifetime
+        changed[key] = spent
+        if not overwrites[j] then lifetimes[key] = its.lifetime end
       elseif otherwise[j] then
         keep(key, otherwise[j], its)
       end
@@ -190,7 +192,8 @@ for i = index, #keys do
   end
 end
 
+-- Writing in place costs Redis far less than a new value with a new expiry.
 for key, state in pairs(changed) do
-  call('SET', key, state, 'PX', lifetimes[key])
+  if lifetimes[key] then call('SET', key, state, 'PX', lifetimes[key]) else call('SETRANGE', key, '0', state) end
 end
 return table.concat(answer)

@@ -2,6 +2,7 @@ package redis
 
 import (
 	"context"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -40,6 +41,14 @@ func (s *server) calls(command string) int {
 	text, _, _ := strings.Cut(rest, ",")
 	runs, _ := strconv.Atoi(text)
 	return runs
+}
+
+func (s *server) cpuSeconds() (sum float64) {
+	for _, match := range regexp.MustCompile(`used_cpu_(?:sys|user):([\d.]+)`).FindAllStringSubmatch(s.Text("INFO", "cpu"), -1) {
+		seconds, _ := strconv.ParseFloat(match[1], 64)
+		sum += seconds
+	}
+	return sum
 }
 
 // node is Counters on a clock that the test moves.
