@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/klauspost/compress/s2"
 
@@ -40,14 +41,14 @@ func openDB(t *testing.T) *storage.DB {
 }
 
 func (s *server) newPrimary(node, installation string) *Primary {
-	p := NewPrimary(PrimaryConfig{Address: s.address, Node: node, Installation: installation, AdminURL: "http://primary", Policies: policy.NewStore(policy.Default(), nil)})
+	p := NewPrimary(PrimaryConfig{Address: s.address, Node: node, Installation: installation, AdminURL: "http://primary", Policies: policy.NewStore(policy.Default(), nil, time.Now)})
 	s.t.Cleanup(p.link.Close)
 	s.t.Cleanup(p.publisher.link.Close)
 	return p
 }
 
 func (s *server) newFollower(disk PolicyDisk) *Follower {
-	f, err := NewFollower(FollowerConfig{Address: s.address, Policies: policy.NewStore(policy.Default(), nil), Disk: disk})
+	f, err := NewFollower(FollowerConfig{Address: s.address, Policies: policy.NewStore(policy.Default(), nil, time.Now), Disk: disk})
 	must(s.t, err)
 	s.t.Cleanup(f.link.Close)
 	return f

@@ -3,14 +3,19 @@ package daemon
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/storage"
 	"github.com/limiterd/limiterd/storage/cluster"
 )
 
-// spoolLimit bounds the usage that waits on a follower's disk. Past it, usage adds up in memory until there is room.
-const spoolLimit = 1 << 30
+const (
+	// spoolLimit bounds the usage that waits on a follower's disk. Past it, usage adds up in memory until there is room.
+	spoolLimit = 1 << 30
+	// firstPolicyTimeout is how long a follower's start waits for the policy. A large one arrives while it serves.
+	firstPolicyTimeout = 3 * time.Second
+)
 
 // lead makes this node the primary, or refuses to start if Redis has another.
 func (c *clusterNode) lead(sink usage.Sink) error {
@@ -60,7 +65,9 @@ func (c *clusterNode) follow() (err error) {
 	if c.follower, err = cluster.NewFollower(cluster.FollowerConfig{Address: c.redis, Policies: c.policies, Disk: c.db}); err != nil {
 		return err
 	}
-	if err := c.follower.Sync(context.Background()); err != nil && !c.follower.HasPolicy() {
+	ctx, cancel := context.WithTimeout(context.Background(), firstPolicyTimeout)
+	defer cancel()
+	if err := c.follower.Sync(ctx); err != nil && !c.follower.HasPolicy() {
 		c.log.Warn().Err(err).Msg("this follower has yet to get a policy: until then /readyz fails, and checks meet the default one")
 	}
 	c.addReportingJob("policy_follow", c.follower.Run)
