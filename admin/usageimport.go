@@ -24,8 +24,8 @@ type usageImportRequest struct {
 	Replace bool `query:"replace" doc:"Also change slots that are not idle"`
 }
 
-// usageImportTotals is what an import did, or would do, as the audit log keeps it too.
-type usageImportTotals struct {
+// UsageImportTotals is what an import did, or would do, as the audit log keeps it too.
+type UsageImportTotals struct {
 	Rows        int       `json:"rows"`
 	Customers   int       `json:"customers"`
 	CustomerIDs []string  `json:"customer_ids" nullable:"false"`
@@ -39,7 +39,7 @@ type usageImportTotals struct {
 
 type usageImport struct {
 	DryRun bool `json:"dry_run"`
-	usageImportTotals
+	UsageImportTotals
 	Columns []sheet.Column         `json:"columns" nullable:"false" doc:"How each column was read"`
 	Changes []billing.FigureChange `json:"changes" nullable:"false" doc:"Each final figure that changes"`
 }
@@ -74,7 +74,7 @@ func (u *usageRoutes) importUsage(ctx context.Context, in *usageImportRequest) (
 	if err != nil {
 		return nil, refusedRow(err)
 	}
-	totals := usageImportTotals{
+	totals := UsageImportTotals{
 		len(file.Rows), len(done.Customers), done.Customers, first.Time(), (last + 1).Time(), done.Added, done.Replaced, done.Unchanged, in.Reason,
 	}
 	if !in.DryRun && done.Added+done.Replaced > 0 {
