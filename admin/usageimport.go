@@ -50,7 +50,7 @@ func (u *usageRoutes) serveImport() {
 }
 
 func (u *usageRoutes) importUsage(ctx context.Context, in *usageImportRequest) (*reply[usageImport], error) {
-	file, err := usagefile.Read(in.takeFile(), sheet.NewRoster(u.policy.Current().Customers()))
+	file, err := usagefile.Read(in.takeFile(), sheet.NewCustomerIndex(u.policy.Current().Customers()))
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ var insignificant = regexp.MustCompile(`\W(inc|incorporated|corp|corporation|co|
 type customers struct {
 	draft  *policy.Draft
 	report *BindingsReport
-	index  *sheet.Roster
+	index  *sheet.CustomerIndex
 
 	ids     map[string]string // by the name as written
 	created map[string]bool
@@ -25,7 +25,7 @@ type customers struct {
 
 func newCustomers(draft *policy.Draft, report *BindingsReport) *customers {
 	return &customers{
-		draft: draft, report: report, index: sheet.NewRoster(draft.Customers()),
+		draft: draft, report: report, index: sheet.NewCustomerIndex(draft.Customers()),
 		ids: map[string]string{}, created: map[string]bool{}, warned: map[[2]string]bool{},
 	}
 }

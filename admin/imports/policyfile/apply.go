@@ -94,8 +94,8 @@ func deleteUnlisted[T any](a *applier, all iter.Seq[*T], identify func(*T) (id s
 }
 
 func (a *applier) applyCustomers(entries entries) error {
-	roster := sheet.NewRoster(a.Customers())
-	listed, err := putAll(entries, func(e entry) (string, error) { return a.putCustomer(roster, e) })
+	index := sheet.NewCustomerIndex(a.Customers())
+	listed, err := putAll(entries, func(e entry) (string, error) { return a.putCustomer(index, e) })
 	if err != nil {
 		return err
 	}

@@ -71,9 +71,9 @@ func (a *applier) putTier(e entry) (string, error) {
 	return id, err
 }
 
-func (a *applier) putCustomer(roster *sheet.Roster, e entry) (id string, err error) {
+func (a *applier) putCustomer(index *sheet.CustomerIndex, e entry) (id string, err error) {
 	if id = e.text("id"); id == "" {
-		if id, err = roster.Find(e.line, e.text("name")); err != nil {
+		if id, err = index.Find(e.line, e.text("name")); err != nil {
 			return "", err
 		}
 	}

@@ -7,15 +7,15 @@ import (
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
-// A Roster finds the customer that a file means by an id or a name.
-type Roster struct {
+// A CustomerIndex finds the customer that a file means by an id or a name.
+type CustomerIndex struct {
 	byID   map[string]bool               // true if it may be written in any case
 	byName map[string][]*policy.Customer // by the folded name
 }
 
-// NewRoster indexes the customers.
-func NewRoster(customers iter.Seq[*policy.Customer]) *Roster {
-	x := &Roster{byID: map[string]bool{}, byName: map[string][]*policy.Customer{}}
+// NewCustomerIndex indexes the customers.
+func NewCustomerIndex(customers iter.Seq[*policy.Customer]) *CustomerIndex {
+	x := &CustomerIndex{byID: map[string]bool{}, byName: map[string][]*policy.Customer{}}
 	for c := range customers {
 		x.Add(c)
 		x.byID[c.ID] = true
@@ -25,14 +25,14 @@ func NewRoster(customers iter.Seq[*policy.Customer]) *Roster {
 
 // Add takes a customer that the file itself has made. Only the exact id finds it, or else
 // "Colo" would be taken for the "Colo@" of the row above, whose id is colo.
-func (x *Roster) Add(c *policy.Customer) {
+func (x *CustomerIndex) Add(c *policy.Customer) {
 	x.byID[c.ID] = false
 	folded := Fold(c.Name)
 	x.byName[folded] = append(x.byName[folded], c)
 }
 
 // Find returns the id of the customer written on a line, or "" if there is none. A name that several have is an *Error.
-func (x *Roster) Find(line int, written string) (string, error) {
+func (x *CustomerIndex) Find(line int, written string) (string, error) {
 	if _, isID := x.byID[written]; isID {
 		return written, nil
 	}
