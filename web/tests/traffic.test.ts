@@ -35,7 +35,7 @@ test("a caller is explained without a charge, reset, blocked and let in again", 
   await press(app, "Why was this denied?");
   await fill(app, { Address: "192.0.2" });
   await press(app, "Explain");
-  await expect(field(app, "Address")).toHaveAccessibleDescription(/IPv4 or IPv6/);
+  await expect(field(app, "Address")).toHaveAccessibleDescription(/is not an IP address/);
   await fill(app, { Address: caller.ip, "Access token": "a-secret" });
   await press(app, "Explain");
   await expect(card(app, "Who is calling")).toContainText("passed over");
