@@ -48,8 +48,3 @@ export function apiUrl(path: string, params: Record<string, string> = {}): strin
 export function csvUrl(path: string, params: Record<string, string | undefined>): string {
   return href(baseUrl + path, { ...params, format: "csv", bom: "true" });
 }
-
-/** Sends a file's bytes as they are, so that the server can tell their encoding. */
-export function upload(file: Blob) {
-  return { body: "", bodySerializer: () => file, headers: { "Content-Type": "application/octet-stream" } };
-}

@@ -3,7 +3,6 @@ import { useContext, useId, useRef, useState } from "preact/hooks";
 import { iso } from "../format";
 import { ManagedFields } from "../managed";
 import { Refusal } from "./Form";
-import { numberError } from "./values";
 
 export interface FieldProps {
   /** The field's name in the API, so that the server's error finds it. */
@@ -109,36 +108,6 @@ export function LinesField({ value, placeholder, code, rows = 3, ...field }: Tex
   );
 }
 
-interface NumberProps extends FieldProps {
-  value?: number | string | null;
-  placeholder?: string;
-  fractional?: boolean;
-  onChange?: (text: string) => void;
-}
-
-/** A text field, because a native number field changes under the wheel and drops the keys that it does not expect. */
-export function NumberField({ value, placeholder, fractional, onChange, ...field }: NumberProps) {
-  const saved = value?.toString() ?? "";
-  return (
-    <Field {...field}>
-      {(control) => (
-        <input
-          {...control}
-          type="text"
-          inputMode={fractional ? "decimal" : "numeric"}
-          autocomplete="off"
-          defaultValue={saved}
-          placeholder={placeholder}
-          onInput={({ currentTarget: input }) => {
-            input.setCustomValidity(input.value === saved ? "" : numberError(input.value.trim(), fractional));
-            onChange?.(input.value);
-          }}
-        />
-      )}
-    </Field>
-  );
-}
-
 export function TimeField({ value, ...field }: FieldProps & { value?: string | null }) {
   return (
     <Field {...field}>
@@ -213,31 +182,4 @@ export function ForceField() {
   const asked = useRef(false);
   if (useContext(Refusal)?.options.includes("force")) asked.current = true;
   return asked.current ? <CheckField name="force" label="I mean it: allow so wide a range" /> : null;
-}
-
-export function Group({ title, children }: { title: string; children: ComponentChildren }) {
-  return (
-    <fieldset class="group">
-      <legend>{title}</legend>
-      {children}
-    </fieldset>
-  );
-}
-
-/** Folds away the fields that most people do not need. They are submitted all the same. */
-export function Disclosure({
-  title,
-  open,
-  children,
-}: {
-  title: string;
-  open?: boolean;
-  children: ComponentChildren;
-}) {
-  return (
-    <details class="disclosure" open={useRef(open).current}>
-      <summary>{title}</summary>
-      <div class="group">{children}</div>
-    </details>
-  );
 }

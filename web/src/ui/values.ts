@@ -69,13 +69,3 @@ export class Values {
 }
 
 export const betweenAddresses = /[\s,;]+/;
-
-/** Says why a text is not plainly a number, or gives "" if it is one or is empty. */
-export function numberError(text: string, fractional = false): string {
-  if (/^(-?\d+)?$/.test(text)) return "";
-  if (!fractional) return "Write a whole number in digits alone, such as 10000.";
-  if (/^[1-9]\d{0,2}\.\d{3}$/.test(text)) {
-    return `A point can also mark thousands. Write ${text.replace(".", "")}, or ${text}0 for the fraction.`;
-  }
-  return /^-?\d*\.\d+$/.test(text) ? "" : "Write a number in digits, such as 10000 or 0.5.";
-}

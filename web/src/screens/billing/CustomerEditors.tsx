@@ -5,7 +5,9 @@ import { navigate } from "../../location";
 import { customerUrl } from "../../parts/cells";
 import { TierField } from "../../parts/tiers";
 import { Editors } from "../../ui/Editors";
-import { Disclosure, LinesField, NumberField, SelectField, TextField, TimeField } from "../../ui/Field";
+import { LinesField, SelectField, TextField, TimeField } from "../../ui/Field";
+import { Disclosure } from "../../ui/Group";
+import { NumberField } from "../../ui/NumberField";
 import { betweenAddresses, type Values } from "../../ui/values";
 import { Forecast } from "./Forecast";
 

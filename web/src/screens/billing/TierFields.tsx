@@ -3,7 +3,8 @@ import type { Limit, Schemas, Tier } from "../../api/model";
 import { Problem } from "../../api/problem";
 import { BucketFields, LimitFields, readLimit, UnitField } from "../../parts/LimitFields";
 import { Button } from "../../ui/Button";
-import { NumberField, TextField } from "../../ui/Field";
+import { TextField } from "../../ui/Field";
+import { NumberField } from "../../ui/NumberField";
 import type { Values } from "../../ui/values";
 
 export function TierFields({ tier, currency }: { tier?: Tier; currency: string }) {

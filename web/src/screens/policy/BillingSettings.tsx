@@ -2,7 +2,8 @@ import { useState } from "preact/hooks";
 import type { Settings } from "../../api/model";
 import { eventTypes } from "../../parts/eventTypes";
 import { ChecksField } from "../../ui/ChecksField";
-import { CheckField, NumberField, TextField } from "../../ui/Field";
+import { CheckField, TextField } from "../../ui/Field";
+import { NumberField } from "../../ui/NumberField";
 import { Card } from "../../ui/Page";
 import { setting } from "./settingsForm";
 

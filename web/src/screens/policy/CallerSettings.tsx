@@ -1,7 +1,8 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Settings } from "../../api/model";
 import { ImportButton } from "../../parts/ImportDialog";
-import { ForceField, LinesField, NumberField, TextField } from "../../ui/Field";
+import { ForceField, LinesField, TextField } from "../../ui/Field";
+import { NumberField } from "../../ui/NumberField";
 import { Card } from "../../ui/Page";
 import { betweenAddresses } from "../../ui/values";
 import { setting } from "./settingsForm";

@@ -1,7 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
 import { apiUrl } from "../../api/client";
 import type { Settings } from "../../api/model";
-import { CheckField, LinesField, NumberField, TextField } from "../../ui/Field";
+import { CheckField, LinesField, TextField } from "../../ui/Field";
+import { NumberField } from "../../ui/NumberField";
 import { Card } from "../../ui/Page";
 import { setting } from "./settingsForm";
 

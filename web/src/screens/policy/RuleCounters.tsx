@@ -39,7 +39,7 @@ function ValueForm({ rule }: { rule: string }) {
             <Form
               verb="Show"
               onInput={() => setAsked(undefined)}
-              onSubmit={(values) => Promise.resolve(setAsked(values.all("value")))}
+              onSubmit={(values) => Promise.resolve(values.all("value")).then(setAsked)}
             >
               <p class="muted">
                 Only the hashes of values are kept, so they cannot be listed. Give one as the request does.

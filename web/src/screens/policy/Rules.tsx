@@ -74,7 +74,7 @@ export function Rules() {
 function conditions(rule: Rule) {
   const lines = [
     `${rule.methods?.join(",") ?? ""} ${rule.host}${rule.path}`.trim(),
-    abridged(Object.entries(rule.headers ?? {}).map(([name, value]) => `${name}: ${value}`)),
+    abridged(Object.entries(rule.headers).map(([name, value]) => `${name}: ${value}`)),
     abridged(rule.cidrs ?? []),
     abridged(rule.identities ?? []),
     rule.callers?.length ? `callers: ${rule.callers.join(", ")}` : "",

@@ -6,10 +6,7 @@ import { tokens } from "../../api/resources";
 import { minute } from "../../format";
 import { useParam } from "../../location";
 import { CustomerLink, Expiry, hasExpired, IdentityLink, LastUsed } from "../../parts/cells";
-import { CustomerField } from "../../parts/CustomerField";
-import { TierField } from "../../parts/tiers";
 import { Editors, NewButton, useActions } from "../../ui/Editors";
-import { Disclosure, SelectField, TextField, TimeField } from "../../ui/Field";
 import { ActiveFilter, Search } from "../../ui/Filters";
 import { Empty, NoMatch } from "../../ui/Loaded";
 import { Badge } from "../../ui/Notice";
@@ -17,6 +14,7 @@ import { Card, Page } from "../../ui/Page";
 import { PagedTable, pageSize } from "../../ui/PagedTable";
 import { SecretDialog } from "../../ui/SecretDialog";
 import { None, Subline } from "../../ui/Table";
+import { readToken, TokenFields } from "./TokenFields";
 
 export function Tokens() {
   return (
@@ -82,15 +80,7 @@ export function TokenList({ customer }: { customer?: string }) {
       <Editors
         resource={tokens}
         fields={(token) => <TokenFields token={token} customer={customer} />}
-        body={(values) => ({
-          publisher: values.text("publisher"),
-          customer: values.text("customer"),
-          // The menu of tiers is absent until they have loaded, and that must not clear a publisher's.
-          tier: values.has("tier") || values.has("customer") ? values.text("tier") : undefined,
-          note: values.text("note"),
-          expires: values.time("expires"),
-          sha256: values.text("sha256") || undefined,
-        })}
+        body={readToken}
         deleteWarning={(token) => (
           <>
             This token of <strong>{token.customer || `publisher ${token.publisher}`}</strong> stops working at
@@ -121,60 +111,6 @@ function description(token: Token) {
       <Subline>
         <code class={token.note && "minor"}>{token.id}</code>
       </Subline>
-    </>
-  );
-}
-
-const holders = [
-  ["publisher", "A publisher"],
-  ["customer", "A customer"],
-] as const;
-
-function TokenFields({ token, customer }: { token?: Token; customer?: string }) {
-  const ofCustomer = token?.customer ?? customer;
-  const [kind, setKind] = useState(ofCustomer ? "customer" : "publisher");
-  return (
-    <>
-      <SelectField
-        name="holder"
-        label="Held by"
-        choices={holders}
-        value={kind}
-        onChange={setKind}
-        autofocus
-      />
-      {kind === "customer" ? (
-        <CustomerField required value={ofCustomer} />
-      ) : (
-        <>
-          <TextField
-            name="publisher"
-            label="Publisher"
-            code
-            required
-            value={token?.publisher}
-            hint="The ID that your app knows them by."
-          />
-          <TierField value={token?.tier} none="None: the publisher defaults" />
-        </>
-      )}
-      <TextField name="note" label="Note" value={token?.note} />
-      <TimeField
-        name="expires"
-        label="Expires (UTC)"
-        value={token?.expires}
-        hint="Leave it empty for never."
-      />
-      {!token && (
-        <Disclosure title="Register a token that your app issued">
-          <TextField
-            name="sha256"
-            label="SHA-256 of your own token"
-            code
-            hint="Leave it empty to have a token made."
-          />
-        </Disclosure>
-      )}
     </>
   );
 }

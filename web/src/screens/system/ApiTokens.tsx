@@ -142,7 +142,7 @@ function name(token: ApiToken) {
   return (
     <>
       <strong>{token.name}</strong> {hasExpired(token) && <Badge tone="warn">Expired</Badge>}
-      <Subline>{token.scopes?.join(", ")}</Subline>
+      <Subline>{token.scopes.join(", ")}</Subline>
     </>
   );
 }
