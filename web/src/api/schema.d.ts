@@ -339,6 +339,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/customers/{id}/links": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a customer's portal links that still work, oldest first */
+        get: operations["list-links"];
+        put?: never;
+        /** Make a link to a customer's portal */
+        post: operations["create-link"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/customers/{id}/links/{link}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke a portal link */
+        delete: operations["delete-link"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/customers/{id}/p95/daily": {
         parameters: {
             query?: never;
@@ -938,9 +973,61 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Set samples from a CSV file, and work out p95 again */
+        /** Set samples from a table, and work out p95 again */
         post: operations["import-usage"];
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/usage/ingest": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Add the new lines of a CDN's access log to customers' samples */
+        post: operations["ingest-log"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/usage/ingests": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the ingests, newest first */
+        get: operations["list-ingests"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/usage/ingests/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read an ingest */
+        get: operations["get-ingest"];
+        put?: never;
+        post?: never;
+        /** Take an ingest's requests off the samples again */
+        delete: operations["undo-ingest"];
         options?: never;
         head?: never;
         patch?: never;
@@ -1199,6 +1286,12 @@ export interface components {
             /** Format: date-time */
             timestamp: string;
         };
+        CacheStatus: {
+            counted: boolean;
+            /** Format: int64 */
+            lines: number;
+            status: string;
+        };
         CallersAtAddress: {
             address: string;
             /** @description Whom a request from it counts as now, if it has no token and no session */
@@ -1403,6 +1496,13 @@ export interface components {
             /** @description A tier's id; empty for none */
             tier?: string;
         };
+        CustomerTotal: {
+            customer: string;
+            /** Format: int64 */
+            denied: number;
+            /** Format: int64 */
+            requests: number;
+        };
         Delivery: {
             /** Format: int64 */
             attempts: number;
@@ -1586,6 +1686,12 @@ export interface components {
              */
             tier_rps: number | null;
         };
+        FigureChange: {
+            after: components["schemas"]["Figure"];
+            before: components["schemas"]["Figure"];
+            customer: string;
+            period: string;
+        };
         FigureRevision: {
             /** @description p95_offered_rps is above tier_rps */
             above_tier: boolean;
@@ -1728,6 +1834,128 @@ export interface components {
             /** Format: int64 */
             line: number;
             note: string;
+        };
+        Ingest: {
+            actor: string;
+            all: boolean;
+            /** Format: int64 */
+            denied: number;
+            file: string;
+            /** Format: date-time */
+            from: string;
+            /** Format: int64 */
+            id: number;
+            /** Format: int64 */
+            lines: number;
+            reason: string;
+            /** Format: int64 */
+            requests: number;
+            source: string;
+            /** Format: date-time */
+            time: string;
+            /** Format: date-time */
+            to: string;
+        };
+        IngestResult: {
+            /**
+             * Format: int64
+             * @description Lines that an earlier ingest has read
+             */
+            already_ingested: number;
+            /**
+             * Format: int64
+             * @description Requests that the CDN passed on, so that limiterd has seen them
+             */
+            asked_origin: number;
+            /** @description The 100 who gain most */
+            by_customer: components["schemas"]["CustomerTotal"][];
+            /** @description Of the whole log */
+            cache_statuses: components["schemas"]["CacheStatus"][];
+            /**
+             * Format: int64
+             * @description How many final figures change
+             */
+            changed: number;
+            /** @description The first 1,000 of them */
+            changes: components["schemas"]["FigureChange"][];
+            /**
+             * Format: int64
+             * @description Requests that are added
+             */
+            counted: number;
+            /** Format: int64 */
+            customers: number;
+            /**
+             * Format: int64
+             * @description How much of that was answered with 429
+             */
+            denied: number;
+            dry_run: boolean;
+            /**
+             * Format: int64
+             * @description Requests that a rule exempts
+             */
+            exempt: number;
+            first_unreadable?: components["schemas"]["SkippedLine"];
+            /**
+             * Format: date-time
+             * @description When the first slot that gains starts
+             */
+            from?: string;
+            /**
+             * Format: int64
+             * @description Absent in a dry run, and if nothing was added
+             */
+            id?: number;
+            /**
+             * Format: int64
+             * @description The log's entries. The eight counts below add up to it
+             */
+            lines: number;
+            /**
+             * Format: int64
+             * @description Connections that sent no request
+             */
+            no_request: number;
+            /**
+             * Format: int64
+             * @description Requests from an address that no binding holds
+             */
+            not_customers: number;
+            /**
+             * Format: int64
+             * @description Customers' requests that are past retention or in the future
+             */
+            out_of_range: number;
+            /**
+             * Format: int64
+             * @description What is added to the samples, in units of cost
+             */
+            requests: number;
+            /**
+             * Format: date-time
+             * @description When the last one ends
+             */
+            to?: string;
+            /** Format: int64 */
+            unreadable: number;
+            warnings: string[];
+        };
+        Issued: {
+            /** Format: date-time */
+            created: string;
+            customer: string;
+            /** @description The id of the event whose mail carries it; absent if it was made on request */
+            event?: string;
+            /** Format: date-time */
+            expires: string;
+            id: string;
+            /** @description Who or what it is for. The portal never shows it */
+            note: string;
+            /** @description The bearer token for the portal's API, shown this once */
+            secret: string;
+            /** @description It holds the secret, and is shown this once. Empty if there is no portal */
+            url: string;
         };
         IssuedAPIToken: {
             /** Format: date-time */
@@ -1879,6 +2107,30 @@ export interface components {
              */
             used: number;
         };
+        Link: {
+            /** Format: date-time */
+            created: string;
+            customer: string;
+            /** @description The id of the event whose mail carries it; absent if it was made on request */
+            event?: string;
+            /** Format: date-time */
+            expires: string;
+            id: string;
+            /** @description Who or what it is for. The portal never shows it */
+            note: string;
+        };
+        LinkPage: {
+            items: components["schemas"]["Link"][];
+            /** @description The cursor of the next page; absent on the last */
+            next?: string;
+            /** @description Where the links lead; empty if there is no portal */
+            portal_url: string;
+            /**
+             * Format: int64
+             * @description Items on all pages
+             */
+            total: number;
+        };
         MailStatus: {
             /** @description limiterd was started with --smtp-url */
             configured: boolean;
@@ -1992,6 +2244,15 @@ export interface components {
             state?: "EVALUATION" | "ENFORCEMENT";
             /** @description A tier's id; empty for none */
             tier?: string;
+        };
+        NewLink: {
+            /**
+             * Format: date-time
+             * @description In 30 days by default, and within a year
+             */
+            expires?: string;
+            /** @description Who or what it is for. The portal never shows it */
+            note?: string;
         };
         NewRule: {
             /** @description Kinds of caller */
@@ -2210,6 +2471,11 @@ export interface components {
         };
         PageHourlyCount: {
             items: components["schemas"]["HourlyCount"][];
+            /** @description The cursor of the next page; absent on the last */
+            next?: string;
+        };
+        PageIngest: {
+            items: components["schemas"]["Ingest"][];
             /** @description The cursor of the next page; absent on the last */
             next?: string;
         };
@@ -2744,6 +3010,14 @@ export interface components {
             refusal: string;
             sso: boolean;
         };
+        SkippedLine: {
+            cause: string;
+            file: string;
+            /** Format: int64 */
+            line: number;
+            /** @description How it starts */
+            text: string;
+        };
         SourceTraffic: {
             /** @description Decisions in each step */
             allowed: number[];
@@ -2942,6 +3216,29 @@ export interface components {
             /** Format: double */
             safety_valve_rps: number;
         };
+        UndoneIngest: {
+            actor: string;
+            all: boolean;
+            /** @description Each final figure that has changed */
+            changes: components["schemas"]["FigureChange"][];
+            /** Format: int64 */
+            denied: number;
+            file: string;
+            /** Format: date-time */
+            from: string;
+            /** Format: int64 */
+            id: number;
+            /** Format: int64 */
+            lines: number;
+            reason: string;
+            /** Format: int64 */
+            requests: number;
+            source: string;
+            /** Format: date-time */
+            time: string;
+            /** Format: date-time */
+            to: string;
+        };
         UntrustedForwarding: {
             /**
              * Format: int64
@@ -2957,36 +3254,11 @@ export interface components {
             warn: boolean;
         };
         UsageImport: {
-            /**
-             * Format: int64
-             * @description Slots that were idle
-             */
-            added: number;
-            /** Format: int64 */
-            customers: number;
+            /** @description Each final figure that changes */
+            changes: components["schemas"]["FigureChange"][];
+            /** @description How each column was read */
+            columns: components["schemas"]["Column"][];
             dry_run: boolean;
-            /**
-             * Format: date-time
-             * @description When the first slot starts
-             */
-            from: string;
-            /**
-             * Format: int64
-             * @description Slots that had other counts
-             */
-            replaced: number;
-            /** Format: int64 */
-            rows: number;
-            /**
-             * Format: date-time
-             * @description When the last slot ends
-             */
-            to: string;
-            /**
-             * Format: int64
-             * @description Slots that had these counts already
-             */
-            unchanged: number;
         };
         WebhookPatch: {
             disabled?: boolean;
@@ -4146,6 +4418,107 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Forecast"];
                 };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-links": {
+        parameters: {
+            query?: {
+                /** @description The next of the page before */
+                cursor?: string;
+                /** @description Items on a page */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LinkPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-link": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewLink"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Issued"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-link": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                link: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Error */
             default: {
@@ -5804,6 +6177,8 @@ export interface operations {
             query?: {
                 /** @description Answer as usual, and change nothing */
                 dry_run?: boolean;
+                /** @description Why; it is kept with each final figure that changes */
+                reason?: string;
                 /** @description Also change slots that are not idle */
                 replace?: boolean;
             };
@@ -5828,6 +6203,159 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["UsageImport"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "ingest-log": {
+        parameters: {
+            query: {
+                /** @description Answer as usual, and change nothing */
+                dry_run?: boolean;
+                /** @description Why; it is kept with each final figure that changes */
+                reason?: string;
+                /** @description The CDN's name, as customers see it in their breakdown */
+                source: string;
+                /** @description The file's name, for the list of ingests */
+                file?: string;
+                /** @description Count every request, and not only those that the CDN answered without asking the origin */
+                all?: boolean;
+                /** @description Accept a log of which more than 1% cannot be counted, or one that seems to be an older copy of another */
+                force?: boolean;
+                /** @description The keys of a JSON format of your own, such as ip=http.client,time=at */
+                fields?: string;
+                /** @description The zone of times that are logged without one, such as Europe/Berlin; UTC by default */
+                time_zone?: string;
+            };
+            header?: {
+                /** @description The ETag of a dry run. If the file or what it would do is no longer the same, the answer is 412 */
+                "If-Match"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IngestResult"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-ingests": {
+        parameters: {
+            query?: {
+                /** @description The next of the page before */
+                cursor?: string;
+                /** @description Items on a page */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageIngest"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-ingest": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Ingest"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "undo-ingest": {
+        parameters: {
+            query?: {
+                /** @description Why; it is kept with each final figure that changes */
+                reason?: string;
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UndoneIngest"];
                 };
             };
             /** @description Error */
