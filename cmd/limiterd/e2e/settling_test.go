@@ -7,7 +7,9 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/limiterd/limiterd/cmd/limiterd/internal/rig"
 	"github.com/limiterd/limiterd/ratelimit"
@@ -142,4 +144,20 @@ func TestGoClientSettles(t *testing.T) {
 	if _, err := client.Settle(t.Context(), settlement); !errors.Is(err, ratelimit.ErrUnavailable) {
 		t.Errorf("with the daemon down: %v", err)
 	}
+}
+
+func TestAGoCallerThatGivesUpLeavesNoSlotTaken(t *testing.T) {
+	d := rig.Start(t, rig.Config{})
+	d.Admin("POST", "/rules", `{"id": "one", "path": "/slow", "limit": {"concurrent": 1}}`).Want(201)
+	d.Signal(syscall.SIGSTOP)
+	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
+	defer cancel()
+	_, err := newGoClient(t, d.Listen).Check(ctx, ratelimit.Request{IP: "203.0.113.7", Path: "/slow"})
+	if d.Signal(syscall.SIGCONT); !errors.Is(err, context.DeadlineExceeded) {
+		t.Fatal(err)
+	}
+	rig.Eventually(t, "the check to be counted", func() bool {
+		return d.Check(map[string]any{"ip": "203.0.113.7", "cost": 0}).Header.Get("X-RateLimit-Remaining") == "3599"
+	})
+	rig.Eventually(t, "its slot to come free", func() bool { return d.Check(map[string]any{"ip": "203.0.113.7", "path": "/slow"}).Status == 200 })
 }
