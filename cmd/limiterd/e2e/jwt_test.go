@@ -80,3 +80,28 @@ func TestBadJWTAndProxyFlagsStopTheStart(t *testing.T) {
 		}
 	}
 }
+
+func TestAJWTNamesItsCustomerOrTier(t *testing.T) {
+	const secret = "0123456789abcdef0123456789abcdef"
+	d := rig.Start(t, rig.Config{Env: []string{"LIMITERD_JWT_SECRET=" + secret}, Args: []string{
+		"--jwt-customer-claim", "org", "--jwt-tier-claim", "plan", "--jwt-issuer", "https://login.example", "--jwt-issuer", "login.example",
+	}})
+	d.Admin("POST", "/tiers", `{"id": "pro", "name": "Pro", "limits": {"monthly": {"count": 7, "period": "month"}}}`).Want(201)
+	d.Admin("POST", "/customers", `{"id": "acme", "name": "Acme"}`).Want(201)
+	for _, c := range []struct{ issuer, org, plan, want string }{
+		{"https://login.example", "acme", "pro", "customer:acme false"},
+		{"login.example", "initech", "pro", "publisher:ann true"},
+		{"login.example", "", "gold", "publisher:ann false"},
+		{"elsewhere.example", "acme", "pro", "ip:203.0.113.7 false"},
+	} {
+		claims := jwt.MapClaims{"iss": c.issuer, "sub": "ann", "org": c.org, "plan": c.plan, "exp": time.Now().Add(time.Hour).Unix()}
+		token, _ := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(secret))
+		result := d.Check(map[string]any{"ip": "203.0.113.7", "token": token}).Want(200).Object()
+		if got := fmt.Sprint(result["identity"], " ", result["limit_name"] == "tier:monthly"); got != c.want {
+			t.Errorf("%+v: %v", c, result)
+		}
+	}
+	if d.Stop(); len(d.LogLines("customer", "initech")) != 1 {
+		t.Error(d.Log())
+	}
+}
