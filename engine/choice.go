@@ -35,7 +35,11 @@ func (p *compiledPolicy) choose(now time.Time, r *Request, d *Decision, w *works
 		return
 	}
 
-	p.allowanceOf(&caller.ID, caller.Tier, &w.allowance)
+	if caller.Origin.Kind == identity.OriginToken && caller.ID.Kind == identity.KindPublisher {
+		w.owner, w.tier, w.limits = w.tokenHolders.ownerOf(&caller.ID), caller.Tier, p.usualLimits(&caller.ID, caller.Tier)
+	} else {
+		p.allowanceOf(&caller.ID, caller.Tier, &w.allowance)
+	}
 	w.canSettle, w.takesSlots = r.canSettle(), false
 	w.preflight = len(r.Method) == len("OPTIONS") && strings.EqualFold(r.Method, "OPTIONS") && caller.ID.Anonymous() && !r.NotPreflight
 	w.underCeiling = (w.preflight || caller.ID.Kind == identity.KindIPv6 || caller.ID.Kind == identity.KindSession) && caller.Addr.IsValid()

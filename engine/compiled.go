@@ -17,7 +17,7 @@ type compiledPolicy struct {
 
 	anonymous, site, publisher []*counter.Limit
 	publisherTiers             map[string][]*counter.Limit
-	customers                  map[string]*compiledCustomer
+	customers                  map[string]compiledCustomer
 
 	rules        []compiledRule
 	rulesByState map[uint64]*compiledRule
@@ -29,18 +29,6 @@ type allowance struct {
 	owner  owner
 	tier   string
 	limits []*counter.Limit
-}
-
-type compiledCustomer struct {
-	allowance
-	from customerInputs
-}
-
-// customerInputs compares by pointers, since versions of a policy share the objects that an edit leaves alone.
-type customerInputs struct {
-	customer *policy.Customer
-	tier     *policy.Tier
-	settings *policy.Settings
 }
 
 // compiledRule has no limits if its rule has none.
@@ -56,8 +44,8 @@ type compiledRule struct {
 // allowanceOf fills in a caller's allowance. The tier is a publisher's.
 func (p *compiledPolicy) allowanceOf(id *identity.ID, tier string, a *allowance) {
 	if id.Kind == identity.KindCustomer {
-		if customer := p.customers[id.Name]; customer != nil {
-			*a = customer.allowance
+		if customer, known := p.customers[id.Name]; known {
+			a.owner, a.tier, a.limits = customer.owner, customer.plan.tier, customer.plan.limits
 			return
 		}
 	}
@@ -68,8 +56,8 @@ func (p *compiledPolicy) allowanceOf(id *identity.ID, tier string, a *allowance)
 func (p *compiledPolicy) usualLimits(id *identity.ID, tier string) []*counter.Limit {
 	switch id.Kind {
 	case identity.KindCustomer:
-		if customer := p.customers[id.Name]; customer != nil {
-			return customer.limits
+		if customer, known := p.customers[id.Name]; known {
+			return customer.plan.limits
 		}
 		return nil
 	case identity.KindPublisher:

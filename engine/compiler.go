@@ -2,7 +2,6 @@ package engine
 
 import (
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/limiterd/limiterd/engine/counter"
@@ -29,7 +28,7 @@ func (c *compiler) compile(p *policy.Policy, verifier identity.Verifier, previou
 		anonymous:      c.hourly(AnonymousHourly, s.AnonymousHourly),
 		publisher:      c.hourly(PublisherHourly, s.PublisherHourly),
 		publisherTiers: map[string][]*counter.Limit{},
-		customers:      make(map[string]*compiledCustomer, len(previous.customers)),
+		customers:      c.customers(p, previous.customers),
 		rules:          make([]compiledRule, len(p.Rules())),
 		rulesByState:   map[uint64]*compiledRule{},
 		index:          rules.NewIndex(p.Rules()),
@@ -47,10 +46,6 @@ func (c *compiler) compile(p *policy.Policy, verifier identity.Verifier, previou
 			l.Pinned = l.Kind == counter.Quota
 		}
 		next.publisherTiers[tier.ID] = limits
-	}
-	for customer := range p.Customers() {
-		tier, _ := p.Tier(customer.Tier)
-		next.customers[customer.ID] = c.customer(customerInputs{customer, tier, s}, previous.customers[customer.ID])
 	}
 	for i, rule := range p.Rules() {
 		next.rules[i] = c.rule(rule, previous)
@@ -79,52 +74,6 @@ func (c *compiler) tierLimits(tier *policy.Tier, earlier []*counter.Limit) (limi
 	}
 	for _, name := range slices.Sorted(maps.Keys(tier.Limits)) {
 		limits = append(limits, c.follow(c.limit(TierLimit, "tier:"+name, tier.Limits[name]), earlier...))
-	}
-	return limits
-}
-
-func (c *compiler) customer(from customerInputs, earlier *compiledCustomer) *compiledCustomer {
-	if earlier == nil {
-		earlier = &compiledCustomer{}
-	} else if earlier.from == from {
-		return earlier
-	}
-	var limits []*counter.Limit
-	if from.tier != nil {
-		limits = c.tierLimits(from.tier, earlier.limits)
-	}
-	if from.customer.State == policy.Evaluation {
-		limits = c.evaluation(from, limits, earlier.limits)
-	}
-	for _, l := range limits {
-		l.Pinned = true
-	}
-	owner := ownerOf(new(identity.Customer(from.customer.ID)))
-	return &compiledCustomer{allowance{owner: owner, tier: from.customer.Tier, limits: limits}, from}
-}
-
-// evaluation is what remains of a tier's limits for a customer that is only measured: its quotas count, and its
-// bucket applies while the valve is tripped. Both states use the same state, so a change of state refills nothing.
-func (c *compiler) evaluation(from customerInputs, enforced, earlier []*counter.Limit) (limits []*counter.Limit) {
-	threshold := from.customer.SafetyValveRPS
-	if threshold == nil {
-		threshold = c.settings.SafetyValveRPS
-	}
-	if threshold != nil {
-		var held *counter.Limit
-		if from.tier != nil && from.tier.RPS != nil {
-			held = enforced[0]
-		} else {
-			held = c.follow(c.limit(TierLimit, "tier", &policy.Limit{RPS: threshold, Burst: new(int64(math.Ceil(*threshold)))}), earlier...)
-		}
-		held.Name, held.Label, held.WhileTripped = LabelName(SafetyValve), SafetyValve, true
-		limits = append(limits, counter.NewValve(held.Name, limit.Valve{Threshold: limit.RateOf(*threshold)}), held)
-	}
-	for _, l := range enforced {
-		if l.Kind == counter.Quota {
-			l.CountOnly, l.Shadow = true, false
-			limits = append(limits, l)
-		}
 	}
 	return limits
 }

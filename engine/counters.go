@@ -126,8 +126,8 @@ func (p *compiledPolicy) tiersOf(id identity.ID) []string {
 // the one that best fits what it has used.
 func (e *Engine) TierOf(now time.Time, id identity.ID) string {
 	p := e.compiled.Load()
-	if customer := p.customers[id.Name]; id.Kind == identity.KindCustomer && customer != nil {
-		return customer.tier
+	if customer, known := p.customers[id.Name]; known && id.Kind == identity.KindCustomer {
+		return customer.plan.tier
 	}
 	tiers := p.tiersOf(id)
 	if len(tiers) == 1 {

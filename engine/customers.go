@@ -29,8 +29,8 @@ func (e *Engine) peekCustomers(now time.Time, ids []string, kind counter.Kind, v
 		w.requests, w.charges = w.requests[:0], w.charges[:0]
 		for _, id := range some {
 			peek, first := counter.Request{Cost: 1, Wall: w.wall, Peek: true}, len(w.charges)
-			if c := p.customers[id]; c != nil {
-				for _, l := range c.limits {
+			if c, known := p.customers[id]; known {
+				for _, l := range c.plan.limits {
 					if l.Kind == kind {
 						w.charges = c.owner.charge(w.charges, l)
 					}

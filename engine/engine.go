@@ -42,11 +42,12 @@ type Engine struct {
 type workspace struct {
 	wall, micros int64 // the call's time: Unix, and by the engine's clock
 	choice
-	requests []counter.Request
-	charges  []counter.Charge
-	matcher  rules.Matcher
-	values   []string
-	text     []byte
+	requests     []counter.Request
+	charges      []counter.Charge
+	matcher      rules.Matcher
+	values       []string
+	text         []byte
+	tokenHolders ownerCache
 	ticketing
 	fixed fixedBuffers
 }
@@ -63,7 +64,8 @@ func New(config Config) *Engine {
 		trips:      make(chan struct{}, 1),
 		alerts:     quotaAlerts{report: config.OnQuota},
 	}
-	c := compiler{settings: config.Policy.Settings(), now: e.clock.micros}
+	// When a bucket was last edited is not known, so its present rate counts for all the time that a caller was away.
+	c := compiler{settings: config.Policy.Settings()}
 	e.compiled.Store(c.compile(config.Policy, e.verifier, &compiledPolicy{}))
 	return e
 }

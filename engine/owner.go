@@ -3,6 +3,7 @@ package engine
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"hash/maphash"
 	"net/netip"
 
 	"github.com/limiterd/limiterd/engine/counter"
@@ -25,6 +26,30 @@ func ownerOf(id *identity.ID) (o owner) {
 	o.key.Hi, o.key.Lo, o.group = id.Digest()
 	o.key.Tag = uint16(id.Kind)<<8 | uint16(id.Bits)
 	return o
+}
+
+// ownerCache spares the holder of a registered token a second SHA-256, that of its name. It keeps the names, so they
+// must be the policy's own. The zero ownerCache is empty.
+type ownerCache struct {
+	seed    maphash.Seed
+	entries []cachedOwner
+}
+
+type cachedOwner struct {
+	publisher string
+	owner     owner
+}
+
+func (c *ownerCache) ownerOf(publisher *identity.ID) owner {
+	const size = 4096
+	if c.entries == nil {
+		c.seed, c.entries = maphash.MakeSeed(), make([]cachedOwner, size)
+	}
+	entry := &c.entries[maphash.String(c.seed, publisher.Name)%size]
+	if entry.publisher != publisher.Name {
+		*entry = cachedOwner{publisher.Name, ownerOf(publisher)}
+	}
+	return entry.owner
 }
 
 // siteOwner owns the ceilings of an address's site.

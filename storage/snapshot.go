@@ -16,9 +16,10 @@ const snapshotHead, snapshotKey = "head", "state"
 // SnapshotHead is what the parts of a snapshot cannot be read without.
 type SnapshotHead struct {
 	// Version is the latest that a part may have. Version 1 did not write it.
-	Version uint64              `json:"version"`
-	Seed    counter.Seed        `json:"seed"`
-	Clock   engine.ClockReading `json:"clock"`
+	Version   uint64              `json:"version"`
+	Seed      counter.Seed        `json:"seed"`
+	Clock     engine.ClockReading `json:"clock"`
+	Slowdowns []counter.Slowdown  `json:"slowdowns,omitempty"`
 }
 
 // SnapshotPart is one part of limit state, as counter.Table writes it.

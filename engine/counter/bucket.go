@@ -12,12 +12,16 @@ func NewBucket(name string, bucket limit.Bucket) *Limit {
 }
 
 // Take is Charge for a cost of 1 against a single bucket that is neither a shadow nor WhileTripped.
-// A caller that the table knows costs one lock and one slot.
+// It costs one lock and one slot, unless the caller is new and the table is full.
 func (t *Table) Take(now int64, key Key, l *Limit) limit.Outcome {
 	index, entryKey := t.locate(key, l.State, l.Pinned)
 	s := &t.shards[index]
 	s.lock(now)
 	state := s.buckets.Get(entryKey)
+	if state == nil && t.hasRoom(demandOf(entryKey)) {
+		state, _ = s.buckets.Put(entryKey)
+		t.count(Bucket, entryKey, 1)
+	}
 	if state == nil {
 		s.mu.Unlock()
 		requests := []Request{{Charges: []Charge{{Key: key, Limit: l}}, Cost: 1}}
@@ -29,20 +33,6 @@ func (t *Table) Take(now int64, key Key, l *Limit) limit.Outcome {
 	s.changes++
 	s.mu.Unlock()
 	return outcome
-}
-
-// slowdown is an edit that lowered the rate of some bucket. An entry does not say which limit it belongs to, so
-// every entry from before the edit is kept as if its own rate had been lowered.
-type slowdown struct {
-	at   int64
-	rate limit.Rate
-}
-
-// KeepBuckets implements Counters.
-func (t *Table) KeepBuckets(now int64, slowest limit.Rate) {
-	const remembered = 32
-	earlier := *t.slowdowns.Load()
-	t.slowdowns.Store(new(append(slices.Clone(earlier[max(len(earlier)-remembered, 0):]), slowdown{now, slowest})))
 }
 
 type buckets struct{}
@@ -80,19 +70,12 @@ func (buckets) share(s *shard, key uint64) float64 {
 	return float64(state.Used) / float64(max(state.Burst, 1))
 }
 
-func (buckets) sweep(s *shard, slowdowns []slowdown, dropped func(uint64)) {
-	s.buckets.DeleteFunc(func(key uint64, state *limit.BucketState) bool {
-		owes := func(edit slowdown) bool {
-			after := *state
-			(&limit.Bucket{Rate: edit.rate, Burst: int64(after.Burst), Since: edit.at}).Advance(&after, s.now)
-			return state.At <= edit.at && after.Used > 0
-		}
-		if owes(slowdown{s.now, state.Rate}) || slices.ContainsFunc(slowdowns, owes) {
-			return false
-		}
-		dropped(key)
-		return true
-	})
+func (buckets) sweep(s *shard, slowdowns []Slowdown, dropped func(uint64)) {
+	sweepEntries(&s.buckets, func(state *limit.BucketState) bool {
+		after := *state
+		after.Refill(s.now)
+		return after.Used == 0 && !slices.ContainsFunc(slowdowns, func(edit Slowdown) bool { return edit.keeps(*state, s.now) })
+	}, dropped)
 }
 
 func (buckets) load(s *shard, c *Charge, e *Entry) { e.Bucket = *s.buckets.Get(c.work.key) }

@@ -35,7 +35,7 @@ func (concurrency) commit(s *shard, r *Request, c *Charge, spend bool) bool {
 // share keeps every slot from eviction. The bound on tickets bounds them.
 func (concurrency) share(s *shard, key uint64) float64 { return float64(s.slots.Get(key).Held(s.now)) }
 
-func (concurrency) sweep(s *shard, _ []slowdown, dropped func(uint64)) {
+func (concurrency) sweep(s *shard, _ []Slowdown, dropped func(uint64)) {
 	sweepEntries(&s.slots, func(slots *limit.Slots) bool { return slots.Held(s.now) == 0 }, dropped)
 }
 

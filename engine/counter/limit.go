@@ -39,7 +39,7 @@ type algorithm interface {
 	// share is the part of its limit that an entry has used. At 1 or more it may not be evicted.
 	share(s *shard, key uint64) float64
 	// sweep drops the entries that equal fresh state, and reports each.
-	sweep(s *shard, slowdowns []slowdown, dropped func(key uint64))
+	sweep(s *shard, slowdowns []Slowdown, dropped func(key uint64))
 
 	// load and store copy a located charge's state out of and into a shard.
 	load(s *shard, c *Charge, e *Entry)

@@ -78,6 +78,9 @@ func (t *Table) prefetch(requests []Request) {
 		return
 	}
 	t.visit(requests, func(s *shard, c *Charge) {
+		if c.Limit.Kind != Window {
+			return
+		}
 		if e := s.windows.Get(c.work.key); e != nil && e.hitCount() > 1 {
 			hits := s.windows.hits.of(e)
 			p.Add(unsafe.Pointer(&hits[0]))
@@ -87,12 +90,13 @@ func (t *Table) prefetch(requests []Request) {
 	p.Fetch()
 }
 
-// visit calls f under each charge's lock. It passes over a busy shard, which is in some cache already.
+// visit calls f under each charge's lock. It skips a busy shard, which is in some cache already, and a limit that
+// applies only while a valve is tripped, which is rare.
 func (t *Table) visit(requests []Request, f func(*shard, *Charge)) {
 	for i := range requests {
 		for j := range requests[i].Charges {
 			c := &requests[i].Charges[j]
-			if s := &t.shards[c.work.shard]; s.mu.TryLock() {
+			if s := &t.shards[c.work.shard]; !c.Limit.WhileTripped && s.mu.TryLock() {
 				f(s, c)
 				s.mu.Unlock()
 			}

@@ -73,7 +73,7 @@ func (quotas) share(s *shard, key uint64) float64 {
 	return float64(e.total) / float64(max(e.count, 1))
 }
 
-func (quotas) sweep(s *shard, _ []slowdown, dropped func(uint64)) {
+func (quotas) sweep(s *shard, _ []Slowdown, dropped func(uint64)) {
 	s.quotas.DeleteFunc(func(key uint64, e *quotaEntry) bool {
 		grace := int64(quotaGrace)
 		if key&pinnedBit != 0 {

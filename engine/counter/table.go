@@ -26,7 +26,7 @@ type Table struct {
 	shards    [Shards]shard // first, where they are aligned to cache lines
 	seed      Seed
 	capacity  int64
-	slowdowns atomic.Pointer[[]slowdown]
+	slowdowns atomic.Pointer[[]Slowdown]
 
 	_ [64]byte // what follows is written often, and what goes before is mostly read
 	occupancy
@@ -36,7 +36,7 @@ type Table struct {
 // NewTable makes a table that evicts once it has capacity entries.
 func NewTable(capacity int, seed Seed) *Table {
 	t := &Table{seed: seed, capacity: int64(capacity)}
-	t.slowdowns.Store(new([]slowdown))
+	t.slowdowns.Store(new([]Slowdown))
 	return t
 }
 
@@ -139,7 +139,7 @@ func (t *Table) Sweep(now int64, part int) {
 	s.lock(now)
 	defer s.mu.Unlock()
 	for kind := range kinds {
-		algorithms[kind].sweep(s, *t.slowdowns.Load(), func(key uint64) {
+		algorithms[kind].sweep(s, t.Slowdowns(), func(key uint64) {
 			s.changes++
 			t.count(kind, key, -1)
 		})

@@ -27,7 +27,7 @@ func (valves) commit(s *shard, r *Request, c *Charge, _ bool) bool {
 
 func (valves) share(*shard, uint64) float64 { return 1 }
 
-func (valves) sweep(s *shard, _ []slowdown, dropped func(uint64)) {
+func (valves) sweep(s *shard, _ []Slowdown, dropped func(uint64)) {
 	sweepEntries(&s.valves, func(state *limit.ValveState) bool { return state.Idle(s.now) }, dropped)
 }
 

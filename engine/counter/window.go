@@ -47,7 +47,7 @@ func (windows) share(s *shard, key uint64) float64 {
 	return float64(s.windows.use(e, s.now)) / float64(max(e.count, 1))
 }
 
-func (windows) sweep(s *shard, _ []slowdown, dropped func(uint64)) {
+func (windows) sweep(s *shard, _ []Slowdown, dropped func(uint64)) {
 	w := &s.windows
 	w.DeleteFunc(func(key uint64, e *windowEntry) bool {
 		if w.use(e, s.now) > 0 {

@@ -50,6 +50,9 @@ func Open(store Store, capacity int, now func() time.Time) (*Keeper, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, edit := range head.Slowdowns {
+		table.KeepBuckets(edit.At, edit.Rate)
+	}
 	k := &Keeper{Table: table, Clock: engine.ResumeClock(now(), head.Clock), Dropped: dropped, store: store, seed: head.Seed, now: now}
 	if head.Clock == (engine.ClockReading{}) {
 		// A new seed signs tickets from now on, so an early kill must not lose it. If the disk fails, checks still
@@ -133,7 +136,7 @@ func (k *Keeper) save(first, n int, always bool) error {
 	if len(parts) == 0 && !always {
 		return nil
 	}
-	head := storage.SnapshotHead{Version: counter.SnapshotVersion, Seed: k.seed, Clock: k.Clock.Read(k.now())}
+	head := storage.SnapshotHead{Version: counter.SnapshotVersion, Seed: k.seed, Clock: k.Clock.Read(k.now()), Slowdowns: k.Slowdowns()}
 	if err := k.store.SaveSnapshot(head, parts); err != nil {
 		return err
 	}
