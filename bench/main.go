@@ -37,6 +37,8 @@ func scenarios() []scenario {
 		{"policy", "a start with a million bindings and a million tokens, and applying their export", (*bench).largePolicy},
 		{"sources", "each way to identify a caller", (*bench).sources},
 		{"rules", "1,000 rules against none", (*bench).rules},
+		{"plans", "a check against a plan of three limits and two keyed rules, beside nginx", (*bench).plans},
+		{"earlier", "the default policy, against the binary that BENCH_EARLIER names", (*bench).earlier},
 		{"socket", "the unix socket against TCP", (*bench).socket},
 		{"proxy", "the reverse proxy, beside nginx with limit_req and with auth_request", (*bench).proxy},
 		{"haproxy", "HAProxy with limiterd over SPOE, against HAProxy alone", (*bench).haproxySPOE},
