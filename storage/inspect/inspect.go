@@ -57,7 +57,7 @@ type place struct {
 
 // File inspects a file of that size. An error about its content is an ErrDamaged.
 func File(source io.ReaderAt, size int64, options Options) (Findings, error) {
-	in := &inspector{Options: options, source: source}
+	in := &inspector{Options: options, source: &readAhead{source: source, size: size}}
 	if err := in.header(size); err != nil {
 		return Findings{}, err
 	}
