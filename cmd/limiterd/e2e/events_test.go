@@ -1,9 +1,9 @@
 package e2e
 
 import (
-	"regexp"
 	"fmt"
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
