@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/event"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/engine/usage/record"
@@ -14,19 +15,36 @@ import (
 
 // BenchmarkRecord times one decision, in batches of 100.
 func BenchmarkRecord(b *testing.B) {
+	var names []string
+	for i := range 1000 {
+		names = append(names, fmt.Sprint("customer-", i))
+	}
+	customer := func(i int) engine.Decision { return served(identity.Customer(names[i%len(names)]), 1) }
 	for _, kind := range []struct {
-		name  string
-		count int
-		id    func(int) identity.ID
+		name     string
+		count    int
+		decision func(int) engine.Decision
 	}{
-		{"addresses", 100_000, func(i int) identity.ID { return ipv4(10<<24 + i) }},
-		{"customers", 1000, func(i int) identity.ID { return identity.Customer(fmt.Sprint("customer-", i)) }},
+		{"addresses", 100_000, func(i int) engine.Decision { return served(ipv4(10<<24+i), 1) }},
+		{"sessions", 100_000, func(i int) engine.Decision {
+			d := served(session(uint64(i)*0x9e3779b97f4a7c15), 1)
+			d.Site = ipv4(10<<24 + i)
+			d.Addr = d.Site.Prefix().Addr()
+			return d
+		}},
+		{"customers", 10_000, customer},
+		// The difference from the one before is what the breakdown costs.
+		{"customers-by-binding", 10_000, func(i int) engine.Decision {
+			d := customer(i)
+			d.Origin = binding(fmt.Sprint("binding-", i))
+			return d
+		}},
 	} {
 		b.Run(kind.name, func(b *testing.B) {
 			r, now := record.NewRecorder(5_000_000), time.Now()
 			decisions := make([]engine.Decision, kind.count)
 			for i, n := range rand.Perm(kind.count) {
-				decisions[i] = served(kind.id(n), 1)
+				decisions[i] = kind.decision(n)
 			}
 			r.Record(now, decisions)
 			b.ReportAllocs()
@@ -58,6 +76,7 @@ func BenchmarkNinetyDays(b *testing.B) {
 
 	// A month closes only once, so this one is timed by hand.
 	n.now = n.now.Add(2 * time.Minute)
+	n.ok(n.Flush(n.now))
 	began := time.Now()
 	n.ok(n.ClosePeriods(b.Context(), n.now))
 	closing := time.Since(began)
@@ -111,4 +130,57 @@ func BenchmarkMillionIdentities(b *testing.B) {
 			equal(b, "requests", n.hourly(ipv4(0)), 2)
 		}
 	})
+}
+
+// BenchmarkMonthOfEvents closes a month for 10,000 customers, each with a day of samples, and so queues their events.
+func BenchmarkMonthOfEvents(b *testing.B) {
+	var customers []string
+	for i := range 10_000 {
+		customers = append(customers, fmt.Sprint("customer-", i))
+	}
+	for b.Loop() {
+		b.StopTimer()
+		n := newNode(b, "2024-03-31 23:59:00", customers...)
+		n.ok(n.Load(n.now, customers, func(id string) (samples []usage.Sample) {
+			for i, row := range steady(id, "2024-03-31 00:00:00", 288, 1) {
+				samples = append(samples, usage.Sample{Slot: row.Slot, Requests: int64(1 + i)})
+			}
+			return samples
+		}))
+		n.now = n.now.Add(2 * time.Minute)
+		n.ok(n.Flush(n.now))
+		b.StartTimer()
+		n.ok(n.ClosePeriods(b.Context(), n.now))
+		b.StopTimer()
+		events := 0
+		n.ok(n.db.ScanEvents(0, func(uint64, event.Event) bool { events++; return true }))
+		equal(b, "events", events, len(customers))
+		b.StartTimer()
+	}
+}
+
+// BenchmarkWeekOfNetworks ranks 168 hours of a million addresses each, which are spread over all of IPv4. It stores 700 MB.
+func BenchmarkWeekOfNetworks(b *testing.B) {
+	hours := usage.Hour(168)
+	if testing.Short() {
+		hours = 24
+	}
+	n, r := newNode(b, "2024-01-10 12:00:00"), record.NewRecorder(5_000_000)
+	var crowds [4]*usage.Batch
+	for i := range crowds {
+		flood(r, n.now, i*1e6, (i+1)*1e6)
+		crowds[i] = r.Drain()
+	}
+	end := usage.HourOf(n.now)
+	for hour := end - hours; hour < end; hour++ {
+		batch := crowds[int(hour)%len(crowds)]
+		batch.Node, batch.Number = "crowd", uint64(hour)
+		for i := range batch.Counts {
+			batch.Counts[i].Hour = hour
+		}
+		n.ok(n.Commit(batch))
+	}
+	for b.Loop() {
+		equal(b, "networks", len(must(n.Networks(b.Context(), end-hours, end, nil, 100))), 100)
+	}
 }

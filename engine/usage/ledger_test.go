@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/engine/usage/activity"
 	"github.com/limiterd/limiterd/engine/usage/billing"
@@ -210,22 +212,31 @@ func TestDamageIsAnErrorAndNeverANumber(t *testing.T) {
 	}
 }
 
+// bbolt rewrites up to four large records together, and the file grows by that much whenever it has no free run as long.
+// So the test needs enough customers for one such step to be a small share of the file.
 func TestTheFileStopsGrowing(t *testing.T) {
 	t.Parallel()
-	n := newNode(t, "2024-01-01 00:00:00", "acme")
+	var customers []string
+	for i := 0; len(customers) < 24; i++ {
+		if id := fmt.Sprint("c", i); usage.GroupOf(id) == 0 { // one group takes fewer transactions
+			customers = append(customers, id)
+		}
+	}
+	n := newNode(t, "2024-01-01 00:00:00", customers...)
 	random := rand.New(rand.NewPCG(3, 3))
 	var sizes []int64
 	for range 90 {
-		for i := range 24 {
-			n.Record(n.now.Add(time.Duration(i)*4*time.Hour), []engine.Decision{served(acme(), 1+random.Int64N(1e6))})
+		for i := range 288 {
+			for _, id := range customers {
+				d := denied(identity.Customer(id), 1e12+random.Int64N(9e12))
+				d.Origin = binding("office")
+				n.Record(n.now.Add(time.Duration(i)*slot), []engine.Decision{d})
+			}
 		}
-		flood(n.Recorder, n.now, 0, 2000)
-		n.pass(4 * day)
-		rows := make([]billing.Row, 4*288)
-		for i := range rows {
-			rows[i] = billing.Row{Customer: "acme", Sample: usage.Sample{Slot: usage.SlotOf(n.now) - usage.Slot(1+i), Requests: 1e12, Denied: 1e11}}
-		}
-		must(n.Import(n.now, rows, billing.ImportOptions{Replace: true}))
+		flood(n.Recorder, n.now, 0, 40)
+		n.send(from("192.0.2.1", served(session(random.Uint64()), 1)))
+		n.now = n.now.Add(4 * day)
+		n.pass(0)
 		sizes = append(sizes, n.db.Size())
 	}
 	t.Log(sizes)
