@@ -79,6 +79,9 @@ func (c *CountReader) Next() bool {
 	return r.Err == nil
 }
 
+// Unread returns the bytes that are left to read.
+func (c *CountReader) Unread() []byte { return c.r.Data }
+
 // Err returns the fault that ended the reading, if any.
 func (c *CountReader) Err() error { return c.r.Err }
 

@@ -226,7 +226,7 @@ func TestTheFileStopsGrowing(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
 	var sizes []int64
 	for range 90 {
-		for i := range 288 {
+		for i := range 3 * 288 {
 			for _, id := range customers {
 				d := denied(identity.Customer(id), 1e12+random.Int64N(9e12))
 				d.Origin = binding("office")
@@ -239,7 +239,7 @@ func TestTheFileStopsGrowing(t *testing.T) {
 		n.pass(0)
 		sizes = append(sizes, n.db.Size())
 	}
-	t.Log(sizes)
+	t.Log(sizes[44], sizes[89])
 	// Retention has set in after half a year. Only the figures, which stay for good, may add to it then.
 	if half, whole := sizes[44], sizes[89]; whole > half+half/10 {
 		t.Errorf("the file grew from %d to %d bytes", half, whole)

@@ -24,6 +24,7 @@ func (p *partCursors) rankIPv4(ctx context.Context, top *ranking[Network]) error
 	for first := uint64(0); first < 1<<32 && ctx.Err() == nil; first += 1 << rangeBits {
 		found := false
 		for part := range p {
+			prefetch(p[part])
 			for i := range p[part] {
 				for c := &p[part][i]; c.at(identity.KindIPv4) && c.Identity.Lo-first < 1<<rangeBits; c.advance() {
 					offset := c.Identity.Lo - first
@@ -41,6 +42,19 @@ func (p *partCursors) rankIPv4(ctx context.Context, top *ranking[Network]) error
 		}
 	}
 	return ctx.Err()
+}
+
+// prefetch reads a byte of each cursor's next two cache lines. The cursors are far apart in memory, and in this short
+// loop their cache misses overlap.
+//
+//go:noinline
+func prefetch(cursors []cursor) (sum byte) {
+	for i := range cursors {
+		if data := cursors[i].Unread(); len(data) > 64 {
+			sum += data[0] + data[64]
+		}
+	}
+	return sum
 }
 
 func offerIPv4(top *ranking[Network], first uint64, sums []networkSum) {

@@ -4,6 +4,7 @@ package codec
 import (
 	"encoding/binary"
 	"errors"
+	"math/bits"
 )
 
 // ErrMalformed says that a record ends too early, or holds a value that no writer produces.
@@ -23,6 +24,15 @@ func (r *Reader) Fail() { r.Data, r.Err = nil, ErrMalformed }
 
 // Uint reads any 64 bits.
 func (r *Reader) Uint() uint64 {
+	// Most numbers take one to four bytes, in no order that a CPU can predict, so those are read without a loop.
+	if len(r.Data) >= 4 {
+		word := binary.LittleEndian.Uint32(r.Data)
+		if lastBytes := ^word & 0x80808080; lastBytes != 0 {
+			word &= lastBytes ^ (lastBytes - 1)
+			r.Data = r.Data[bits.TrailingZeros32(lastBytes)/8+1:]
+			return uint64(word&0x7f | word>>1&(0x7f<<7) | word>>2&(0x7f<<14) | word>>3&(0x7f<<21))
+		}
+	}
 	n, size := binary.Uvarint(r.Data)
 	if size <= 0 {
 		r.Fail()
