@@ -72,6 +72,7 @@ func (b *bench) timeAdmin(customers int) *timings {
 		"/customers/c0/usage?limit=10000&from=" + lastMonth, "/customers/c0/p95/daily", "/customers/c0/p95/monthly",
 		"/customers/c0/forecast?tier=small", "/reports/monthly?period=" + lastMonth, "/identities?limit=100", "/identities",
 		"/identities?identity=ip:" + address(7), "/counters?identity=ip:" + address(7), "/breaches",
+		"/customers/c0/breakdown", "/customers/c0/p95/revisions", "/networks?limit=100", "/callers?address=" + address(7),
 	} {
 		t.add("GET "+path, b.repeat(func() { d.admin("GET", path, "") })...)
 	}

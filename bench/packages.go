@@ -35,6 +35,10 @@ func (b *bench) packages() {
 	const nsPerMS = 1e6
 	b.AtMost("Engine.Check, allocations a batch", result("Check/callers=1000/rules=0", "allocs/op", 1), 0)
 	b.AtMost("recording usage, share of a JSON check's CPU", result("Record/addresses", "ns/op", 1000*whole.cpu.Median()), 0.1)
+	breakdown := result("Record/customers-by-binding", "ns/op", 1).Median() - result("Record/customers", "ns/op", 1).Median()
+	b.AtMost("the breakdown, share of a JSON check's CPU", report.Series{breakdown / (1000 * whole.cpu.Median())}, 0.03)
+	b.AtMost("s to close a month for 10,000 customers, and queue its events", result("MonthOfEvents", "ns/op", 1000*nsPerMS), 2)
+	b.AtMost("s to rank the networks of a week of a million addresses an hour", result("WeekOfNetworks", "ns/op", 1000*nsPerMS), 5)
 	b.AtMost("ms to read a customer's month of samples", result("NinetyDays/read-month", "ns/op", nsPerMS), 50)
 	b.AtMost("s to close a month for 1,000 customers", result("NinetyDays/read-month", "s/close-month", 1), 10)
 	b.AtMost("MB for 26 million samples", result("NinetyDays/read-month", "MB", 1), 200)

@@ -222,13 +222,13 @@ func TestTheFileStopsGrowing(t *testing.T) {
 			customers = append(customers, id)
 		}
 	}
-	n := newNode(t, "2024-01-01 00:00:00", customers...)
+	n := newNode(t, "2024-05-01 00:00:00", customers...) // so that the first half has the four longest months in a row
 	random := rand.New(rand.NewPCG(3, 3))
 	var sizes []int64
 	for range 90 {
 		for i := range 3 * 288 {
 			for _, id := range customers {
-				d := denied(identity.Customer(id), 1e12+random.Int64N(9e12))
+				d := denied(identity.Customer(id), 1e8+random.Int64N(9e8))
 				d.Origin = binding("office")
 				n.Record(n.now.Add(time.Duration(i)*slot), []engine.Decision{d})
 			}
