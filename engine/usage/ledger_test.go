@@ -217,18 +217,19 @@ func TestDamageIsAnErrorAndNeverANumber(t *testing.T) {
 func TestTheFileStopsGrowing(t *testing.T) {
 	t.Parallel()
 	var customers []string
-	for i := 0; len(customers) < 24; i++ {
+	for i := 0; len(customers) < 32; i++ {
 		if id := fmt.Sprint("c", i); usage.GroupOf(id) == 0 { // one group takes fewer transactions
 			customers = append(customers, id)
 		}
 	}
 	n := newNode(t, "2024-05-01 00:00:00", customers...) // so that the first half has the four longest months in a row
+	n.putTier("silver", "Silver", 1e6, "")               // nothing here deletes events, so no customer is above its tier
 	random := rand.New(rand.NewPCG(3, 3))
 	var sizes []int64
 	for range 90 {
-		for i := range 3 * 288 {
+		for i := range 4 * 288 {
 			for _, id := range customers {
-				d := denied(identity.Customer(id), 1e8+random.Int64N(9e8))
+				d := denied(identity.Customer(id), 1e6+random.Int64N(9e6))
 				d.Origin = binding("office")
 				n.Record(n.now.Add(time.Duration(i)*slot), []engine.Decision{d})
 			}
@@ -239,7 +240,6 @@ func TestTheFileStopsGrowing(t *testing.T) {
 		n.pass(0)
 		sizes = append(sizes, n.db.Size())
 	}
-	t.Log(sizes[44], sizes[89])
 	// Retention has set in after half a year. Only the figures, which stay for good, may add to it then.
 	if half, whole := sizes[44], sizes[89]; whole > half+half/10 {
 		t.Errorf("the file grew from %d to %d bytes", half, whole)

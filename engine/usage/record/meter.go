@@ -2,6 +2,7 @@ package record
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/usage"
@@ -11,6 +12,9 @@ import (
 // that gets a second entry is added up later.
 const lookBack = 16
 
+// fewOrigins is how many origins a meter searches one by one, before it starts an index.
+const fewOrigins = 16
+
 // meter counts one customer's samples, and what each binding and token added to them.
 type meter struct {
 	samples []usage.Sample
@@ -18,7 +22,6 @@ type meter struct {
 	settled bool
 
 	origins []usage.OriginCount
-	latest  int                                   // the entry of origins that was last added to
 	index   [usage.OriginToken + 1]map[string]int // into origins, by kind and id
 }
 
@@ -63,22 +66,25 @@ func (m *meter) originOf(day usage.Day, origin *identity.Origin) *usage.OriginCo
 	if origin.Kind == identity.OriginToken {
 		kind = usage.OriginToken
 	}
-	if m.latest < len(m.origins) {
-		if o := &m.origins[m.latest]; o.Day == day && o.Kind == kind && o.ID == origin.ID {
-			return o
+	// The policy hands out the same string for every request of an origin. So a few origins are told apart by where
+	// their ids lie, which spares the cache misses of reading and hashing them. An equal id that lies elsewhere gets
+	// a second entry, and the two are added up later.
+	if len(m.origins) <= fewOrigins {
+		for i := range m.origins {
+			if o := &m.origins[i]; unsafe.StringData(o.ID) == unsafe.StringData(origin.ID) && len(o.ID) == len(origin.ID) && o.Day == day && o.Kind == kind {
+				return o
+			}
 		}
+	} else if at, found := m.index[kind][origin.ID]; found && m.origins[at].Day == day {
+		return &m.origins[at]
 	}
-	at, found := m.index[kind][origin.ID]
-	if !found || m.origins[at].Day != day {
+	if m.origins = append(m.origins, usage.OriginCount{Day: day, Kind: kind, ID: origin.ID}); len(m.origins) > fewOrigins {
 		if m.index[kind] == nil {
 			m.index[kind] = map[string]int{}
 		}
-		at = len(m.origins)
-		m.index[kind][origin.ID] = at
-		m.origins = append(m.origins, usage.OriginCount{Day: day, Kind: kind, ID: origin.ID})
+		m.index[kind][origin.ID] = len(m.origins) - 1
 	}
-	m.latest = at
-	return &m.origins[at]
+	return &m.origins[len(m.origins)-1]
 }
 
 // peek returns a copy of what has been counted. Its lists are not yet combined.
