@@ -15,8 +15,8 @@ import (
 	"github.com/limiterd/limiterd/engine/limit"
 )
 
-// settle lets the nodes hear each other, one SyncPeriod later.
-func settle(t *testing.T, nodes ...*node) {
+// syncAll lets the nodes hear each other, one SyncPeriod later.
+func syncAll(t *testing.T, nodes ...*node) {
 	t.Helper()
 	for _, n := range nodes {
 		n.time.Add(SyncPeriod.Microseconds())
@@ -69,7 +69,7 @@ func TestAKnownDenialNeedsNoRoundTrip(t *testing.T) {
 		t.Error("a raised limit did not admit one more at once")
 	}
 	must(t, a.Reset(new(requestOf(1, 1, raised))))
-	settle(t, b)
+	syncAll(t, b)
 	own := []counter.Request{requestOf(1, 0, raised)}
 	if b.table.Charge(b.time.Load(), own); own[0].Charges[0].Remaining != 2 {
 		t.Error("a reset on another node did not reach this node's own counters")
@@ -106,8 +106,8 @@ func TestTheValveSeesAllNodesWithoutARoundTripEach(t *testing.T) {
 		t.Fatalf("tripped: %t, after %d runs", tripped(idle), s.scriptRuns())
 	}
 
-	settle(t, nodes...)
-	if settle(t, idle); !tripped(idle) {
+	syncAll(t, nodes...)
+	if syncAll(t, idle); !tripped(idle) {
 		t.Fatal("a node that had none of the traffic does not see the trip")
 	}
 	if idle.charge(201, limits...).Allowed {
@@ -115,7 +115,7 @@ func TestTheValveSeesAllNodesWithoutARoundTripEach(t *testing.T) {
 	}
 
 	must(t, nodes[11].Reset(new(requestOf(1, 1, limits...))))
-	settle(t, idle)
+	syncAll(t, idle)
 	if members, _ := s.Do("SCARD", trippedKey).AsInt64(); tripped(idle) || members != 0 {
 		t.Errorf("after a reset: tripped %t, %d listed", tripped(idle), members)
 	}
@@ -126,7 +126,7 @@ func TestATrickleReachesTheValve(t *testing.T) {
 	n, limits := s.newNode(), evaluation(200)
 	n.charge(1, limits...)
 	for range trickleTurns {
-		settle(t, n)
+		syncAll(t, n)
 	}
 	if runs, probes := s.scriptRuns(), 1+trickleTurns; runs != probes+1 {
 		t.Errorf("%d runs of the script", runs)
@@ -187,7 +187,7 @@ func TestEveryKeyExpiresAndNoneTooSoon(t *testing.T) {
 			t.Errorf("%s expires in %d ms", l.Name, left)
 		}
 	}
-	settle(t, n)
+	syncAll(t, n)
 	keys, _ := s.Do("KEYS", "*").AsStrSlice()
 	for _, key := range keys {
 		if left, _ := s.Do("PTTL", key).AsInt64(); left == -1 {
@@ -227,7 +227,7 @@ func TestANodeDecidesAloneAndRemembersWhoWasAtTheirLimit(t *testing.T) {
 
 			fault.cure(s)
 			b.timeout = time.Minute
-			settle(t, b)
+			syncAll(t, b)
 			if len(changes) != 2 || changes[0] == nil || changes[1] != nil {
 				t.Errorf("changes: %v", changes)
 			}

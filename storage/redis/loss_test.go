@@ -85,7 +85,7 @@ func TestACopyUndoesNoResetOrRefund(t *testing.T) {
 			must(t, lower(a, r))
 			deaf.epochs.offerAll()
 			deaf.wantUsed(t, "at a node that has not heard of it", 0, limits...)
-			settle(t, a, heard)
+			syncAll(t, a, heard)
 			flush([]*redistest.Server{s.Server}, heard)
 			heard.wantUsed(t, "after Redis has forgotten it", 0, limits...)
 		})
@@ -110,7 +110,7 @@ func TestASlowedBucketOutlivesItsOldLifetime(t *testing.T) {
 	spent := stateOf(&n.charge(100, bucket(50, 100, 0)).Charges[0], epoch).key(1)
 	tripped := stateOf(&n.charge(100, valve[0]).Charges[0], epoch).key(1)
 	n.KeepBuckets(n.time.Load(), limit.RateOf(0.1))
-	settle(t, n)
+	syncAll(t, n)
 	if bucket, valve := s.Number("TTL", spent), s.Number("TTL", tripped); bucket < 1000 || valve > 60 {
 		t.Errorf("the bucket expires in %d s, and a valve in %d s", bucket, valve)
 	}
@@ -127,7 +127,7 @@ func TestTotalsFromThePrimaryRaiseAQuota(t *testing.T) {
 		}
 		losses := a.Losses()
 		flush(servers, a)
-		if settle(t, a); a.Losses() == losses {
+		if syncAll(t, a); a.Losses() == losses {
 			t.Error("a node with no traffic did not notice the loss")
 		}
 		b := nodeOn(t, servers)

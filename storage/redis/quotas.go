@@ -77,7 +77,7 @@ func (s *Counters) TakeQuotaUse(most int) (uses []counter.QuotaUse) {
 // Losses grows whenever the node finds that Redis has lost state.
 func (s *Counters) Losses() uint64 { return s.epochs.losses.Load() }
 
-// RaiseQuotas offers totals to Redis, which keeps the larger use. Their periods are taken to run at a Unix time.
+// RaiseQuotas offers totals to Redis, which keeps the larger use. It passes over those whose period has ended by wall.
 func (s *Counters) RaiseQuotas(ctx context.Context, wall time.Time, totals []counter.QuotaTotal) error {
 	const groupAt = len("limiterd:{")
 	client := s.link.client.Load()

@@ -1,6 +1,6 @@
 -- The second half of the script. It takes offers, then settlements, then requests, each in order. It answers with the
 -- state that each charge met, from which the node works out the remainders and waits with engine/limit itself.
--- encode.go writes the arguments and decode.go reads the answer.
+-- encode.go writes the arguments and exchange.go reads the answer.
 --
 -- KEYS     the epoch's; then those of each record
 -- ARGV[1]  HEADER

@@ -71,7 +71,7 @@ func TestOnlyTheCallersOfAFailedShardAreDecidedAlone(t *testing.T) {
 			t.Errorf("with shard %d down, another's caller is not shared", i)
 		}
 		failed.Signal(syscall.SIGCONT)
-		settle(t, a)
+		syncAll(t, a)
 	}
 }
 
@@ -121,7 +121,7 @@ func TestAnACLThatForbidsACommandDegradesSteadily(t *testing.T) {
 			t.Errorf("without %s: %v", command, changes)
 		}
 		s.Do("ACL", "SETUSER", "limiterd", "+"+command)
-		settle(t, n)
+		syncAll(t, n)
 	}
 }
 

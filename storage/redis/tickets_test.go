@@ -91,7 +91,7 @@ func TestATicketFromANodeThatDecidedAloneMovesToRedis(t *testing.T) {
 		t.Errorf("before the node shares again: %v", err)
 	}
 	a.timeout = time.Minute
-	settle(t, a)
+	syncAll(t, a)
 
 	b.wantSettled(t, false, 10, early)
 	a.wantUsed(t, "once the node shares again", 11, limits[0])
@@ -111,7 +111,7 @@ func TestASettlementThatGotNoAnswerCanBeRepeated(t *testing.T) {
 	}
 	s.Signal(syscall.SIGCONT) // and it runs the settlement that it was sent
 	n.timeout = time.Minute
-	settle(t, n)
+	syncAll(t, n)
 	n.wantSettled(t, true, 70, r)
 	n.wantSettled(t, false, 70, r)
 	n.wantUsed(t, "in the end", 70, quota)
@@ -126,7 +126,7 @@ func TestASlotIsFreedThoughItsSettlementFailed(t *testing.T) {
 		t.Fatal("a read-only Redis settled a ticket")
 	}
 	s.Do("REPLICAOF", "NO", "ONE")
-	settle(t, n)
+	syncAll(t, n)
 	n.wantUsed(t, "once Redis is back", 0, slots(1))
 }
 
@@ -149,7 +149,7 @@ func TestNodesFindEachOthersTicketKeys(t *testing.T) {
 	s := startServer(t, "redis-server")
 	a, b := s.newNode(), s.newNode()
 	flush([]*redistest.Server{s.Server}, a)
-	settle(t, a)
+	syncAll(t, a)
 	want, _ := a.TicketKey(0)
 	if got, err := b.TicketKey(want.Issuer()); got != want || err != nil {
 		t.Errorf("%x, %v", got, err)
