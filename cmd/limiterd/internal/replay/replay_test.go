@@ -163,6 +163,32 @@ func TestLogsAreMergedByTime(t *testing.T) {
 	}
 }
 
+func TestPlansAndStackedRules(t *testing.T) {
+	const customer = `customers: [{id: acme, tier: plan, state: ENFORCEMENT}], bindings: [{cidr: 192.0.2.1, customer: acme}]`
+	// Ten requests a minute apart on the last day of a month, and ten on the first of the next.
+	var log strings.Builder
+	for n := range 20 {
+		log.WriteString(combined("192.0.2.1", start().Add(time.Duration(n/10*24*60+n)*time.Minute), "/v1/a"))
+	}
+	for policy, want := range map[string]string{
+		`tiers: [{id: plan, limits: {monthly: {count: 4, period: month}}}], ` + customer:                       "12 [tier:monthly]",
+		`tiers: [{id: plan, limits: {weekly: {count: 4, period: week}}}], ` + customer:                         "16 [tier:weekly]",
+		`tiers: [{id: plan, limits: {parallel: {concurrent: 1}}}], ` + customer:                                "0 []",
+		`rules: [{id: price, path: /v1, cost: 2}, {id: all, limit: {count: 6, period: day}}]`:                  "14 [rule:all]",
+		`rules: [{id: price, path: /v1, cost: 2, last: true}, {id: all, limit: {count: 6, period: day}}]`:      "0 []",
+		`rules: [{id: each, path: "/v1/{name}", limit: {count: 9, seconds: 3600, per: ["param:name", "ip"]}}]`: "2 [rule:each]",
+	} {
+		report := run(t, configure(t, "{"+policy+"}"), log.String())
+		var limits []string
+		for _, caller := range report.DeniedCallers {
+			limits = append(limits, caller.Limits...)
+		}
+		if got := fmt.Sprint(report.Denied, " ", limits); got != want {
+			t.Errorf("%s: got %s, want %s", policy, got, want)
+		}
+	}
+}
+
 func TestShadowDenialsAreServed(t *testing.T) {
 	report := run(t, configure(t, "settings: {anonymous_hourly: 2, shadow: true}"), strings.Repeat(combined("192.0.2.1", start(), "/"), 5))
 	want := DeniedCaller{Identity: "ip:192.0.2.1", ShadowDenied: 3, Limits: []string{"anonymous_hourly"}, First: start(), Last: start()}
