@@ -5,12 +5,16 @@ package addresses
 import (
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/limiterd/limiterd/admin/imports/sheet"
 )
 
-// maxEntries bounds a list, since one line with an IPv6 range can make over 200 prefixes.
-const maxEntries = 1_000_000
+const (
+	// maxEntries bounds a list, since one line with an IPv6 range can make over 200 prefixes.
+	maxEntries = 1_000_000
+	maxShared  = 20_000
+)
 
 var errNoAddresses = sheet.Errorf(0, "the file has no addresses")
 
@@ -31,7 +35,7 @@ type Entry struct {
 	*Labels
 }
 
-// Labels are shared by neighbouring entries that have the same, so they must not be changed.
+// Labels are shared between entries, so they must not be changed.
 type Labels struct {
 	Name, Contact, Tier string // of the customer
 	Note                string
@@ -48,13 +52,13 @@ type List struct {
 	services  []string // that a provider's JSON has
 	isCloud   bool     // it has the marks of a cloud's whole list
 	isGeofeed bool
-	shared    *Labels
+	shared    map[Labels]*Labels
 }
 
 // Read returns a list of at least one entry. An error is a *sheet.Error; with one about the columns, the list
 // still has its Columns.
 func Read(file []byte, options Options) (*List, error) {
-	list := &List{Reading: Reading{Columns: []sheet.Column{}, Titles: []Title{}, Warnings: []string{}}, service: options.Service}
+	list := &List{Reading: Reading{Columns: []sheet.Column{}, Titles: []Title{}, Warnings: []string{}}, service: options.Service, shared: map[Labels]*Labels{}}
 	s, err := sheet.Open(file)
 	switch {
 	case err != nil:
@@ -93,9 +97,15 @@ func (l *List) add(like Entry, cell string) error {
 	return nil
 }
 
+// share saves memory where labels repeat. It copies their text, which would otherwise keep its whole line alive.
 func (l *List) share(labels Labels) *Labels {
-	if l.shared == nil || *l.shared != labels {
-		l.shared = new(labels)
+	if shared := l.shared[labels]; shared != nil {
+		return shared
 	}
-	return l.shared
+	if len(l.shared) == maxShared {
+		clear(l.shared)
+	}
+	own := &Labels{strings.Clone(labels.Name), strings.Clone(labels.Contact), strings.Clone(labels.Tier), strings.Clone(labels.Note), labels.Service}
+	l.shared[*own] = own
+	return own
 }

@@ -11,20 +11,24 @@ import (
 
 func TestTheLargestImportsFitInMemory(t *testing.T) {
 	const customers = 500
-	size := sized(1, 64) << 20
+	size := sized(256<<10, 64<<20)
 	now := time.Now().UTC().Truncate(5 * time.Minute)
 	slot := func(n int) time.Time { return now.Add(-time.Duration(1+n/customers) * 5 * time.Minute) }
+	prefix := func(n int) string {
+		return fmt.Sprintf("2001:db8:%04x:%04x:0000:0000:0000:0000/64,Customer with a long name %03d", n>>16, n&0xffff, n%customers)
+	}
 	for _, c := range []struct {
 		name, target string
+		limit        int
 		line         func(n int) string
 	}{
-		{"usage", "/usage/import", func(n int) string {
+		{"usage", "/usage/import", 400 * mib, func(n int) string {
 			return fmt.Sprintf("c%d,%s,%d\r\n", n%customers, slot(n).Format(time.RFC3339), 1+n%5000)
 		}},
-		{"usage in the shortest rows", "/usage/import", func(n int) string { return fmt.Sprintf("c%d,%d,1\n", n%customers, slot(n).Unix()) }},
-		{"ranges", "/bindings/import", func(n int) string { // nearly as many as a list may have
-			return fmt.Sprintf("2001:db8:%04x:%04x:0000:0000:0000:0000/64,Customer with a long name %03d\n", n>>16, n&0xffff, n%customers)
-		}},
+		{"usage in the shortest rows", "/usage/import", 400 * mib, func(n int) string { return fmt.Sprintf("c%d,%d,1\n", n%customers, slot(n).Unix()) }},
+		{"ranges in wide rows", "/bindings/import", 400 * mib, func(n int) string { return prefix(n) + ",https://example.com/" + strings.Repeat("x", 150) + "\n" }},
+		// The policy itself grows by about 250 bytes for each binding, so this has the bound of a policy file of that size.
+		{"nearly a million ranges", "/bindings/import", 1024 * mib, func(n int) string { return prefix(n) + "\n" }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			d := rig.Start(t, rig.Config{})
@@ -38,13 +42,13 @@ func TestTheLargestImportsFitInMemory(t *testing.T) {
 			for ; file.Len() < size-100; rows++ {
 				file.WriteString(c.line(rows))
 			}
-			withinCap := capMemory(t, d, 400*mib)
+			withinCap := capMemory(t, d, c.limit)
 			for _, query := range []string{"?dry_run=true", ""} {
 				if got := d.Admin("POST", c.target+query, file.String()).Want(200).Object()["added"]; got != float64(rows) {
 					t.Errorf("%v of %d rows were added", got, rows)
 				}
 			}
-			t.Logf("%d rows in %d MiB: peak RSS %.0f MiB with the mapped database", rows, size>>20, memory(t, d.PID(), "VmHWM"))
+			t.Logf("%d rows in %d KiB: peak RSS %.0f MiB with the mapped database", rows, size>>10, memory(t, d.PID(), "VmHWM"))
 			withinCap()
 		})
 	}
