@@ -90,7 +90,7 @@ func (r *ingestRoutes) ingest(ctx context.Context, in *ingestRequest) (*reply[in
 		return nil, err
 	}
 	defer release()
-	config := ingest.Config{Ledger: r.ledger, Policy: r.policy.Current(), Now: r.now, PartSize: ingest.DefaultPartSize}
+	config := ingest.Config{Ledger: r.ledger, Policy: r.policy.Current(), Now: r.now, Folder: r.tempFolder, PartSize: ingest.DefaultPartSize}
 	batch, err := ingest.Read(log, config, options)
 	if err != nil {
 		return nil, err

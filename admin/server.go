@@ -57,6 +57,8 @@ type Config struct {
 	App http.Handler
 	// FirstCheck is a shell command that sends this node a check.
 	FirstCheck string
+	// TempFolder takes temporary files.
+	TempFolder string
 	// Token is the admin token.
 	Token   string
 	Version string
@@ -106,7 +108,8 @@ type Server struct {
 	refusals      zerolog.Logger
 	refusedTokens atomic.Uint64
 
-	importing sync.Mutex // held while an uploaded file is parsed and applied
+	tempFolder string
+	importing  sync.Mutex // held while an uploaded file is parsed and applied
 
 	// These are nil on a follower.
 	ledger     *billing.Ledger
@@ -129,7 +132,7 @@ func New(c Config) *Server {
 		refusals: c.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: time.Minute}),
 		token:    sha256.Sum256([]byte(c.Token)), log: c.Log, now: c.Now,
 		ledger: c.Usage.Ledger, activity: c.Usage.Activity, flushUsage: c.Usage.Flush,
-		primary: c.Primary, app: c.App, demo: c.Demo,
+		primary: c.Primary, app: c.App, demo: c.Demo, tempFolder: c.TempFolder,
 		router: mux.NewRouter().SkipClean(true), // a redirect would turn a POST into a GET
 	}
 	if c.OIDC != nil {

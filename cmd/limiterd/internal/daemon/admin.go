@@ -38,7 +38,7 @@ func serveAdmin(h *host, n *node, firstCheck string) error {
 	server := admin.New(admin.Config{
 		Policy: h.policies, Limits: n.engine, Database: h.db, Usage: n.usage.Usage, Traffic: traffic,
 		Primary: n.cluster.primaryLocator(), Nodes: n.cluster.listNodes, Ready: n.cluster.wantsTraffic,
-		Links: n.portal.links, Webhooks: n.notifiers.webhooks, Mailer: n.notifiers.mailer, Page: n.page, App: web.Handler(), FirstCheck: firstCheck,
+		Links: n.portal.links, Webhooks: n.notifiers.webhooks, Mailer: n.notifiers.mailer, Page: n.page, App: web.Handler(), FirstCheck: firstCheck, TempFolder: h.options.Data,
 		Token: staff.adminToken, Accounts: staff.accounts, APITokens: staff.apiTokens, OIDC: staff.oidc,
 		Version: release.Version(), Demo: h.options.Demo != nil, Now: now, Log: h.log,
 	})
