@@ -48,7 +48,7 @@ func (t *Table) Charge(now int64, requests []Request) {
 				t.locateCharge(some[i].Wall, &some[i].Charges[j])
 			}
 		}
-		if len(some) > 1 {
+		if len(some) > 1 || len(some[0].Charges) > 2 { // enough look-ups for their cache misses to overlap
 			t.prefetch(some)
 		}
 		for i := range some {
