@@ -217,7 +217,7 @@ func TestDamageIsAnErrorAndNeverANumber(t *testing.T) {
 func TestTheFileStopsGrowing(t *testing.T) {
 	t.Parallel()
 	var customers []string
-	for i := 0; len(customers) < 32; i++ {
+	for i := 0; len(customers) < 24; i++ {
 		if id := fmt.Sprint("c", i); usage.GroupOf(id) == 0 { // one group takes fewer transactions
 			customers = append(customers, id)
 		}

@@ -18,8 +18,8 @@ func supersededKey(customer string, period usage.Period, revision int64) []byte 
 
 func numberKey(number uint64) []byte { return binary.BigEndian.AppendUint64(nil, number) }
 
-// ComparePeriods orders periods by their start, and a month after its first day.
-func ComparePeriods(a, b usage.Period) int {
+// comparePeriods orders periods by their start, and a month after its first day.
+func comparePeriods(a, b usage.Period) int {
 	return cmp.Or(a.Time().Compare(b.Time()), a.Next().Time().Compare(b.Next().Time()))
 }
 
@@ -50,7 +50,7 @@ func (l *Ledger) Revisions(customer string, period usage.Period) (revisions []Re
 		return tx.readReasons(revisions)
 	})
 	slices.SortFunc(revisions, func(a, b Revision) int {
-		return cmp.Or(ComparePeriods(a.Period, b.Period), cmp.Compare(a.Revision, b.Revision))
+		return cmp.Or(comparePeriods(a.Period, b.Period), cmp.Compare(a.Revision, b.Revision))
 	})
 	return revisions, err
 }
@@ -62,7 +62,7 @@ func periodsToList(s *billingState, superseded []Revision) (periods []usage.Peri
 	for month := min(cmp.Or(s.First, s.Next), cmp.Or(s.created(), s.Next)).Month(); month < s.Next.Month(); month++ {
 		periods = append(periods, month)
 	}
-	slices.SortFunc(periods, ComparePeriods)
+	slices.SortFunc(periods, comparePeriods)
 	return slices.Compact(periods)
 }
 
