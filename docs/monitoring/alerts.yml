@@ -103,3 +103,9 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "{{ $labels.customer }} has used 90% or more of {{ $labels.limit }}, and is denied at 100%."
+
+      - alert: LimiterdDeliveriesStuck
+        expr: limiterd_webhook_oldest_pending_seconds > 3600 or limiterd_mail_oldest_pending_seconds > 3600
+        labels: {severity: warning}
+        annotations:
+          summary: "A webhook or the mail server has refused a delivery for over an hour. It is given up after three days."

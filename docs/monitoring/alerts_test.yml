@@ -202,3 +202,16 @@ tests:
           - exp_labels: {severity: info, job: limiterd, customer: acme, limit: "tier:monthly"}
             exp_annotations:
               summary: "acme has used 90% or more of tier:monthly, and is denied at 100%."
+
+  - interval: 1m
+    input_series:
+      - {series: 'limiterd_webhook_oldest_pending_seconds{job="limiterd", instance="a"}', values: 0 0}
+      - {series: 'limiterd_mail_oldest_pending_seconds{job="limiterd", instance="a"}', values: 3590 3650}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: LimiterdDeliveriesStuck, exp_alerts: []}
+      - eval_time: 1m
+        alertname: LimiterdDeliveriesStuck
+        exp_alerts:
+          - exp_labels: {severity: warning, job: limiterd, instance: a}
+            exp_annotations:
+              summary: "A webhook or the mail server has refused a delivery for over an hour. It is given up after three days."
