@@ -4,6 +4,8 @@ import { Customers } from "./screens/billing/Customers";
 import { Report } from "./screens/billing/Report";
 import { Tiers } from "./screens/billing/Tiers";
 import { Data } from "./screens/Data";
+import { Mail } from "./screens/events/Mail";
+import { Webhooks } from "./screens/events/Webhooks";
 import { Bindings } from "./screens/policy/Bindings";
 import { Rules } from "./screens/policy/Rules";
 import { SettingsPage } from "./screens/policy/Settings";
@@ -44,6 +46,8 @@ export const sections: Record<string, Route[]> = {
     { path: "/customers", title: "Customers", icon: "customers", Screen: Customers },
     { path: "/report", title: "Monthly report", icon: "report", Screen: Report },
     { path: "/tiers", title: "Tiers", icon: "tiers", Screen: Tiers },
+    { path: "/webhooks", title: "Webhooks", icon: "send", adminsOnly: true, Screen: Webhooks },
+    { path: "/mail", title: "Mail", icon: "mail", Screen: Mail },
   ],
   Policy: [
     { path: "/bindings", title: "Bindings", icon: "bindings", Screen: Bindings },

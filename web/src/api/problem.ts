@@ -33,7 +33,7 @@ export class Problem extends Error {
 
   /** Whether asking again may work later, or after a new sign-in. */
   get temporary(): boolean {
-    return this.status === 0 || this.status === 401 || this.status >= 500;
+    return [0, 401, 429].includes(this.status) || this.status >= 500;
   }
 
   static of(cause: unknown): Problem {

@@ -3254,11 +3254,42 @@ export interface components {
             warn: boolean;
         };
         UsageImport: {
+            /**
+             * Format: int64
+             * @description Slots that were idle
+             */
+            added: number;
             /** @description Each final figure that changes */
             changes: components["schemas"]["FigureChange"][];
             /** @description How each column was read */
             columns: components["schemas"]["Column"][];
+            customer_ids: string[];
+            /** Format: int64 */
+            customers: number;
             dry_run: boolean;
+            /**
+             * Format: date-time
+             * @description When the first slot starts
+             */
+            from: string;
+            reason: string;
+            /**
+             * Format: int64
+             * @description Slots that had other counts
+             */
+            replaced: number;
+            /** Format: int64 */
+            rows: number;
+            /**
+             * Format: date-time
+             * @description When the last slot ends
+             */
+            to: string;
+            /**
+             * Format: int64
+             * @description Slots that had these counts already
+             */
+            unchanged: number;
         };
         WebhookPatch: {
             disabled?: boolean;

@@ -6,7 +6,7 @@ import { Denied, None, Subline, type Column } from "../ui/Table";
 /** The columns of a day's or a month's p95. `revisionsUrl` leads to the history of a figure that was revised. */
 export function figureColumns<Row extends Figure>(
   rows: Row[],
-  revisionsUrl: (row: Row) => string,
+  revisionsUrl?: (row: Row) => string,
 ): (Column<Row> | false)[] {
   return [
     { title: "p95 (rps)", kind: "number", cell: (row) => <strong>{rate(row.p95_rps)}</strong> },
@@ -19,7 +19,7 @@ export function figureColumns<Row extends Figure>(
       kind: "number",
       cell: (row) => (row.price ? money(row.price, row.currency) : <None />),
     },
-    { title: "Notes", kind: "text", cell: (row) => notes(row, revisionsUrl(row)) },
+    { title: "Notes", kind: "text", cell: (row) => notes(row, revisionsUrl?.(row)) },
   ];
 }
 
@@ -32,7 +32,7 @@ function tier(figure: Figure) {
   );
 }
 
-function notes(figure: Figure, revisionsUrl: string) {
+function notes(figure: Figure, revisionsUrl?: string) {
   const { final, slots, partial, revision, covering_tier_name: covering } = figure;
   return (
     <div class="row">
@@ -46,7 +46,8 @@ function notes(figure: Figure, revisionsUrl: string) {
         <Badge>Fits {covering}</Badge>
       )}
       {figure.slots_down > 0 && <Badge tone="bad">{plural(figure.slots_down, "slot")} down</Badge>}
-      {revision > 1 && <a href={revisionsUrl}>Revision {revision}</a>}
+      {revision > 1 &&
+        (revisionsUrl ? <a href={revisionsUrl}>Revision {revision}</a> : <Badge>Revised</Badge>)}
     </div>
   );
 }

@@ -9,6 +9,8 @@ import { Button } from "../../ui/Button";
 import { Loaded } from "../../ui/Loaded";
 import { Badge, Notice } from "../../ui/Notice";
 import { Page } from "../../ui/Page";
+import { PortalLinks } from "../events/PortalLinks";
+import { Timeline } from "../events/Timeline";
 import { BindingList } from "../policy/Bindings";
 import { TokenList } from "../policy/Tokens";
 import { CustomerEditors } from "./CustomerEditors";
@@ -18,8 +20,10 @@ import { StateSwitch } from "./StateSwitch";
 /** The tabs of a customer's page, by the end of their path. */
 export const customerTabs = [
   { path: "", title: "Usage", show: (customer: Customer) => <CustomerUsage customer={customer} /> },
+  { path: "/timeline", title: "Timeline", show: ({ id }: Customer) => <Timeline customer={id} /> },
   { path: "/bindings", title: "Bindings", show: ({ id }: Customer) => <BindingList customer={id} /> },
   { path: "/tokens", title: "Tokens", show: ({ id }: Customer) => <TokenList customer={id} /> },
+  { path: "/links", title: "Portal", show: ({ id }: Customer) => <PortalLinks customer={id} /> },
 ];
 
 export function CustomerPage({ id, tab }: { id: string; tab: (typeof customerTabs)[number] }) {
@@ -51,6 +55,7 @@ export function CustomerPage({ id, tab }: { id: string; tab: (typeof customerTab
                 {customer.deleted && `That was at ${minute(customer.deleted)} UTC. `}Only its history is left.
               </Notice>
               <CustomerUsage customer={customer} />
+              <Timeline customer={id} />
             </>
           ) : (
             <>

@@ -7,6 +7,7 @@ import { LookUp } from "../../parts/LookUp";
 import { Empty, Loaded } from "../../ui/Loaded";
 import { Card, Page } from "../../ui/Page";
 import { None, Table } from "../../ui/Table";
+import { DeliveryNotices } from "../events/DeliveryNotices";
 import { Traffic } from "./Traffic";
 
 const busiestRows = 9;
@@ -23,6 +24,7 @@ export function Overview() {
   const attention = useQuery(() => data(api.GET("/overview")), [], { every });
   return (
     <Page title="Overview" actions={<LookUp />}>
+      <DeliveryNotices />
       <Traffic />
       <div class="pair">
         <Busiest />
