@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/limiterd/limiterd/cmd/limiterd/internal/rig"
 )
@@ -34,6 +35,17 @@ func TestDemoSignsInHasHistoryAndLeavesNothing(t *testing.T) {
 	if days := get("/customers/tidewater-ci/p95/daily").Items(); len(days) <= 90 || days[0]["p95_rps"] == 0.0 {
 		t.Errorf("its history is %v", days)
 	}
+	wantInBody(t, get("/customers/tidewater-ci/p95/revisions"), "half of that day is not billed", `"price":"790.00"`)
+	wantInBody(t, get("/customers/tidewater-ci/breakdown?to="+time.Now().UTC().Format(time.DateOnly)), `"kind":"binding"`, `"kind":"token"`)
+	wantInBody(t, get("/events?customer=fennel-health"), "customer.enforcement_scheduled", "month.closed")
+	wantInBody(t, get("/rules"), "param:name")
+	wantInBody(t, get("/mail"), `"configured":false`)
+	wantInBody(t, get("/webhooks"), `"total":0`)
+	portal := regexp.MustCompile(`(http://127\.0\.0\.1:\d+)/#(\S+)\n`).FindStringSubmatch(demo.Log())
+	if portal == nil {
+		t.Fatalf("there is no link to the portal in %s", demo.Log())
+	}
+	wantInBody(t, rig.Call(t, http.MethodGet, portal[1]+"/api/v1/me", nil, "Authorization", "Bearer "+portal[2]), "Fennel Health", "tier:daily")
 	before := get("/overview/traffic").Object()["decisions"]
 	rig.Eventually(t, "live traffic", func() bool { return get("/overview/traffic").Object()["decisions"] != before })
 
@@ -46,7 +58,7 @@ func TestDemoSignsInHasHistoryAndLeavesNothing(t *testing.T) {
 }
 
 func TestDemoStaysOnLoopback(t *testing.T) {
-	for _, flag := range []string{"--listen", "--admin-listen"} {
+	for _, flag := range []string{"--listen", "--admin-listen", "--portal-listen"} {
 		if result := rig.Run(t, "demo", flag, ":0"); result.Code == 0 || !strings.Contains(result.Stderr, flag+" :0: the demo runs on loopback only") {
 			t.Errorf("%s: got %+v", flag, result)
 		}

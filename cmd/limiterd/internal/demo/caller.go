@@ -43,7 +43,9 @@ func cast() (callers []caller) {
 	steady := func(rps float64) pace { return pace{rps: rps, swing: 0.2, noon: 14} }
 
 	for n, c := range companies() {
-		add(c.pace, identity.Evidence{Peer: officeOf(n).Addr().Next()}, "GET", "/api/packages")
+		for _, o := range c.origins(n) {
+			add(pace{c.rps * o.share, c.swing, c.noon}, o.Evidence, "GET", "/api/packages")
+		}
 	}
 	for n := range 24 {
 		add(steady(26/float64(n+1)), identity.Evidence{Publisher: publisherName(n)}, "GET", "/api/packages")
@@ -59,5 +61,6 @@ func cast() (callers []caller) {
 	add(steady(3), from(blockedCrawler), "GET", "/api/packages")
 	add(steady(0.5), from("192.0.2.201"), "POST", "/login")
 	add(steady(0.8), from("192.0.2.90"), "GET", "/api/search")
+	add(steady(0.5), identity.Evidence{Publisher: publisherName(5)}, "PUT", "/api/packages/left-pad")
 	return callers
 }

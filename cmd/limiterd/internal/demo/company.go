@@ -1,13 +1,23 @@
 package demo
 
 import (
-	"errors"
-	"fmt"
 	"net/netip"
-	"time"
 
+	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/policy"
+	"github.com/limiterd/limiterd/engine/usage"
 )
+
+// The companies that have a story, by id.
+const (
+	// outgrown is above its tier, and its enforcement is scheduled. The demo prints the link to its portal.
+	outgrown = "fennel-health"
+	// disputing has had a day of last month corrected.
+	disputing = "tidewater-ci"
+)
+
+// tokenHolders is how many of the companies, and of the publishers, have a token.
+const tokenHolders = 4
 
 // company is a made-up customer.
 type company struct {
@@ -46,44 +56,26 @@ func officeOf(n int) netip.Prefix {
 	return netip.PrefixFrom(netip.AddrFrom4([4]byte{198, 18, byte(8 * n), 0}), 24)
 }
 
-func makePolicy(store *policy.Store, now time.Time) error {
-	_, err := store.Update(adminName, func(d *policy.Draft) error {
-		var errs []error
-		keep := func(_ any, err error) { errs = append(errs, err) }
-
-		keep(d.PutTier(policy.Tier{Name: "Starter", RPS: new(5.0)}))
-		keep(d.PutTier(policy.Tier{Name: "Growth", RPS: new(20.0)}))
-		keep(d.PutTier(policy.Tier{Name: "Scale", RPS: new(60.0)}))
-		keep(d.PutTier(policy.Tier{Name: "Enterprise", RPS: new(150.0), Burst: new(int64(1000))}))
-		for n, c := range companies() {
-			keep(d.PutCustomer(policy.Customer{Name: c.name, Tier: c.tier, State: c.state, SafetyValveRPS: c.valve, Contact: "ops@" + c.id() + ".example"}))
-			keep(d.PutBinding(policy.Binding{Customer: c.id(), CIDR: officeOf(n).String(), Note: "Offices and VPN"}))
-			keep(d.PutBinding(policy.Binding{Customer: c.id(), CIDR: fmt.Sprintf("2001:db8:%x::/48", 0xc00+n), Note: "Build farm"}))
-			if n < 4 {
-				_, hash := policy.NewSecret()
-				keep(d.PutToken(policy.Token{Customer: c.id(), SHA256: hash, Note: "Hosted runners"}))
-				_, hash = policy.NewSecret()
-				keep(d.PutToken(policy.Token{Publisher: publisherName(n), SHA256: hash, Note: "Release pipeline", Expires: new(now.AddDate(0, n+1, 0).Truncate(time.Hour))}))
-			}
-		}
-		for _, rule := range rules(now) {
-			keep(d.PutRule(rule))
-		}
-		settings := *d.Settings()
-		settings.ActionMessage = "You have used this hour's free allowance. Publishers and registered companies get far more."
-		settings.ActionURL, settings.SessionCookie = "https://registry.example/plans", "session"
-		keep(d.PutSettings(settings))
-		return errors.Join(errs...)
-	})
-	return err
+// buildFarmOf is the nth company's IPv6 range.
+func buildFarmOf(n int) netip.Prefix {
+	return netip.PrefixFrom(netip.AddrFrom16([16]byte{0x20, 0x01, 0x0d, 0xb8, 0x0c, byte(n)}), 48)
 }
 
-func rules(now time.Time) []policy.Rule {
-	return []policy.Rule{
-		{ID: "block-crawler", Identities: []string{"ip:" + blockedCrawler}, Limit: policy.Window(0, 0), Expires: new(now.AddDate(0, 0, 3).Truncate(time.Hour))},
-		{ID: "health", Path: "/healthz", Exempt: true},
-		{ID: "login", Methods: []string{"POST"}, Path: "/login", Limit: policy.Window(10, 300)},
-		{ID: "export", Path: "/api/export", Cost: new(int64(25))},
-		{ID: "search-trial", Path: "/api/search", Limit: policy.Window(30, 60), Shadow: true},
+// origin is one of the ways by which a company's requests are known as its own.
+type origin struct {
+	kind  usage.OriginKind
+	id    string
+	share float64 // of the company's traffic
+	identity.Evidence
+}
+
+// origins gives the nth company two bindings, and the largest companies a token too.
+func (c *company) origins(n int) []origin {
+	office := origin{usage.OriginBinding, c.id() + "-offices", 0.3, identity.Evidence{Peer: officeOf(n).Addr().Next()}}
+	farm := origin{usage.OriginBinding, c.id() + "-build-farm", 0.7, identity.Evidence{Peer: buildFarmOf(n).Addr().Next()}}
+	if n >= tokenHolders {
+		return []origin{office, farm}
 	}
+	farm.share = 0.5
+	return []origin{office, farm, {usage.OriginToken, c.id() + "-runners", 0.2, identity.Evidence{Token: "demo-" + c.id()}}}
 }

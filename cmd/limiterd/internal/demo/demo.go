@@ -27,13 +27,15 @@ const (
 
 // Options is the flags of `limiterd demo`. The ports are free ones, so that no real traffic finds a demo.
 type Options struct {
-	Listen      string `default:"127.0.0.1:0" placeholder:"ADDR" help:"Where checks are answered. Loopback only; a free port by default."`
-	AdminListen string `default:"127.0.0.1:0" placeholder:"ADDR" help:"Where the admin app is served. Loopback only; a free port by default."`
+	Listen       string `default:"127.0.0.1:0" placeholder:"ADDR" help:"Where checks are answered. Loopback only; a free port by default."`
+	AdminListen  string `default:"127.0.0.1:0" placeholder:"ADDR" help:"Where the admin app is served. Loopback only; a free port by default."`
+	PortalListen string `default:"127.0.0.1:0" placeholder:"ADDR" help:"Where the customers' portal is served. Loopback only; a free port by default."`
 }
 
 // Run serves until ctx ends, and then removes all that it made. It tells out how to sign in.
 func Run(ctx context.Context, options Options, out io.Writer) error {
-	if err := errors.Join(requireLoopback("listen", options.Listen), requireLoopback("admin-listen", options.AdminListen)); err != nil {
+	if err := errors.Join(requireLoopback("listen", options.Listen), requireLoopback("admin-listen", options.AdminListen),
+		requireLoopback("portal-listen", options.PortalListen)); err != nil {
 		return err
 	}
 	folder, err := os.MkdirTemp("", "limiterd-demo-")
@@ -55,15 +57,20 @@ func Run(ctx context.Context, options Options, out io.Writer) error {
 			return nil, err
 		}
 		traffic, err := seed(d, time.Now())
+		if err != nil {
+			return nil, err
+		}
+		portal, err := d.Links.Create(adminName, outgrown, "Printed by the demo", nil)
 		return func(ctx context.Context) {
-			fmt.Fprintf(out, welcome, d.AdminURL+link, adminName, password, d.FirstCheck, folder, log.Name())
+			fmt.Fprintf(out, welcome, d.AdminURL+link, adminName, password, portal.URL, d.FirstCheck, folder, log.Name())
 			traffic.run(ctx)
 		}, err
 	}
 	return daemon.Run(ctx, daemon.Options{
 		Data: folder, Listen: options.Listen, MaxIdentities: maxIdentities,
-		AdminOptions: daemon.AdminOptions{AdminListen: options.AdminListen},
-		DemoOptions:  daemon.DemoOptions{Demo: fill, Log: log},
+		AdminOptions:  daemon.AdminOptions{AdminListen: options.AdminListen},
+		PortalOptions: daemon.PortalOptions{PortalListen: options.PortalListen},
+		DemoOptions:   daemon.DemoOptions{Demo: fill, Log: log},
 	})
 }
 
@@ -72,6 +79,10 @@ const welcome = `The limiterd demo is ready. Its customers, history and traffic 
   %s
 
 It works once; after that, sign in as %s with the password %s
+
+This one shows a customer its own portal:
+
+  %s
 
   Send a check:    %s
   Use the CLI:     limiterd customers list --data %s
@@ -91,6 +102,9 @@ func requireLoopback(flag, address string) error {
 // seed makes the policy and the history. The last minutes are then played through an engine, so that the demo opens
 // on a full chart and on breaches. The daemon's own engine cannot do that, since its time never runs backwards.
 func seed(d daemon.Insides, now time.Time) (*traffic, error) {
+	if err := backdatePlans(d, now); err != nil {
+		return nil, err
+	}
 	if err := makePolicy(d.Policies, now); err != nil {
 		return nil, err
 	}
@@ -101,6 +115,9 @@ func seed(d daemon.Insides, now time.Time) (*traffic, error) {
 		return nil, err
 	}
 	if err := loadSamples(d.Ledger, d.Policies.Current(), now, recent); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(correctDispute(d.Ledger, now), attributeHistory(d, now), useQuotas(d, now), scheduleEnforcement(d.Policies, now)); err != nil {
 		return nil, err
 	}
 	traffic := newTraffic(past, callers)

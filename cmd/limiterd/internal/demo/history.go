@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	historyDays = 90
-	hourlyHours = 48
-	slotSeconds = 300
+	historyDays    = 90
+	attributedDays = 30
+	hourlyHours    = 48
+	slotSeconds    = 300
 )
 
 // loadSamples gives every company its samples up to the slot end.

@@ -1,0 +1,58 @@
+package demo
+
+import (
+	"math"
+	"time"
+
+	"github.com/limiterd/limiterd/cmd/limiterd/internal/daemon"
+	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/billing"
+)
+
+// backdatePlans tells the ledger that the companies have had their tiers since their history began.
+func backdatePlans(d daemon.Insides, now time.Time) error {
+	start := (usage.DayOf(now) - historyDays).Time()
+	draft := d.Policies.Current().EditAt(start)
+	if err := putPlans(draft); err != nil {
+		return err
+	}
+	p, _ := draft.Finish()
+	d.Ledger.SetPolicy(start, p)
+	return d.Ledger.StorePolicyChanges()
+}
+
+// attributeHistory divides the loaded samples among each company's origins. It adds no request.
+func attributeHistory(d daemon.Insides, now time.Time) error {
+	batch := usage.Batch{Node: "demo", Number: 1, UpFrom: usage.SlotOf(now), UpEnd: usage.SlotOf(now)}
+	for n, c := range companies() {
+		days, err := d.Ledger.Breakdown(c.id(), usage.DayOf(now)-attributedDays, usage.DayOf(now)+1)
+		if err != nil {
+			return err
+		}
+		traffic := usage.Traffic{Customer: c.id()}
+		for _, day := range days {
+			traffic.Samples = append(traffic.Samples, usage.Sample{Slot: day.Day.FirstSlot()})
+			for _, o := range c.origins(n) {
+				part := func(count int64) int64 { return int64(float64(count) * o.share * 0.99) }
+				traffic.Origins = append(traffic.Origins, usage.OriginCount{Day: day.Day, Kind: o.kind, ID: o.id, Requests: part(day.Requests), Denied: part(day.Denied)})
+			}
+		}
+		batch.Traffic = append(batch.Traffic, traffic)
+	}
+	return d.Sink.Commit(&batch)
+}
+
+// correctDispute halves one day of last month, which revises its figures.
+func correctDispute(ledger *billing.Ledger, now time.Time) error {
+	day := usage.MonthOf(now).FirstDay() - 2
+	samples, err := ledger.Samples(disputing, day.FirstSlot(), (day + 1).FirstSlot(), math.MaxInt)
+	if err != nil {
+		return err
+	}
+	rows := make([]billing.Row, len(samples))
+	for i, s := range samples {
+		rows[i] = billing.Row{Line: i + 1, Customer: disputing, Sample: usage.Sample{Slot: s.Slot, Requests: s.Requests / 2, PeakRPS: s.PeakRPS / 2}}
+	}
+	_, err = ledger.Import(now, rows, billing.ImportOptions{Replace: true, Reason: "Our outage made their builds retry, so half of that day is not billed."})
+	return err
+}
