@@ -25,6 +25,23 @@ static_resources:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
                       mutations:
                         request_mutations: [{ remove: x-limiterd-identity }]
+                  # A response passes the filters from last to first, so this one sees the headers that the next one adds.
+                  - name: envoy.filters.http.lua
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                      default_source_code:
+                        inline_string: |
+                          -- A CDN would show one caller's limit headers to the others, so a response that it may cache has none.
+                          function envoy_on_response(response)
+                            local headers = response:headers()
+                            local control = (headers:get("cache-control") or ""):lower()
+                            local shared = control:find("public") or control:find("s%-maxage") or control:find("max%-age=0*[1-9]")
+                            if shared and not (control:find("private") or control:find("no%-store") or control:find("no%-cache")) then
+                              headers:remove("x-ratelimit-limit")
+                              headers:remove("x-ratelimit-remaining")
+                              headers:remove("x-ratelimit-reset")
+                            end
+                          end
                   - name: envoy.filters.http.ext_authz
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthz

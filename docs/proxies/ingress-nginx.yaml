@@ -1,3 +1,4 @@
+# The controller first needs the keys of ingress-nginx-controller.yaml.
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
@@ -23,9 +24,9 @@ metadata:
       auth_request_set $limiterd_limit     $upstream_http_x_ratelimit_limit;
       auth_request_set $limiterd_remaining $upstream_http_x_ratelimit_remaining;
       auth_request_set $limiterd_reset     $upstream_http_x_ratelimit_reset;
-      add_header X-RateLimit-Limit     $limiterd_limit     always;
-      add_header X-RateLimit-Remaining $limiterd_remaining always;
-      add_header X-RateLimit-Reset     $limiterd_reset     always;
+      add_header X-RateLimit-Limit     $limiterd_own_limit     always;
+      add_header X-RateLimit-Remaining $limiterd_own_remaining always;
+      add_header X-RateLimit-Reset     $limiterd_own_reset     always;
       # auth-url cannot relay a 429, so a denial arrives as a 403.
       error_page 403 = @limiterd_denied;
 

@@ -25,6 +25,33 @@ spec:
             mutations:
               request_mutations: [{ remove: x-limiterd-identity }]
 
+    # A response passes the filters from last to first, so this one sees the headers that the rate-limit filter adds.
+    - applyTo: HTTP_FILTER
+      match:
+        context: GATEWAY
+        listener:
+          filterChain:
+            filter: { name: envoy.filters.network.http_connection_manager }
+      patch:
+        operation: INSERT_FIRST
+        value:
+          name: limiterd.remove_cached_limit_headers
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+            default_source_code:
+              inline_string: |
+                -- A CDN would show one caller's limit headers to the others, so a response that it may cache has none.
+                function envoy_on_response(response)
+                  local headers = response:headers()
+                  local control = (headers:get("cache-control") or ""):lower()
+                  local shared = control:find("public") or control:find("s%-maxage") or control:find("max%-age=0*[1-9]")
+                  if shared and not (control:find("private") or control:find("no%-store") or control:find("no%-cache")) then
+                    headers:remove("x-ratelimit-limit")
+                    headers:remove("x-ratelimit-remaining")
+                    headers:remove("x-ratelimit-reset")
+                  end
+                end
+
     - applyTo: HTTP_FILTER
       match:
         context: GATEWAY

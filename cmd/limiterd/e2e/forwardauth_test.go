@@ -72,7 +72,7 @@ func TestDocumentedProxyConfigs(t *testing.T) {
 			})
 			tellEndUserStories(t, vs, d)
 			tellHeaderStories(t, vs, d)
-			if proxy.name != "traefik" && proxy.name != "ingress-nginx" {
+			if proxy.name != "traefik" {
 				tellCacheStory(t, vs)
 			}
 			if proxy.name == "traefik" {

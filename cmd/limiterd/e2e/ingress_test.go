@@ -16,6 +16,7 @@ import (
 // headers, and each snippet in its place. It trusts 127.0.0.1 as use-forwarded-headers would. The controller's Lua is left out.
 const ingressServer = `
 set_real_ip_from 127.0.0.1; real_ip_header X-Forwarded-For; real_ip_recursive on;
+{{index . "http-snippet"}}
 server {
 	listen {{.listen}};
 	{{index . "server-snippet"}}
@@ -50,6 +51,14 @@ server {
 	}
 }`
 
+func controllerSnippet(t *testing.T) string {
+	var configMap struct{ Data map[string]string }
+	if err := yaml.Unmarshal(readDoc(t, "proxies/ingress-nginx-controller.yaml"), &configMap); err != nil {
+		t.Fatal(err)
+	}
+	return configMap.Data["http-snippet"]
+}
+
 func startIngressNginx(d deployment) {
 	if build := rig.NeedWorking(d.t, "nginx", "nginx", "-V"); !strings.Contains(build, "http_realip_module") {
 		d.t.Skip("needs an nginx with the realip module")
@@ -60,7 +69,7 @@ func startIngressNginx(d deployment) {
 	if err := yaml.Unmarshal(readDoc(d.t, "proxies/ingress-nginx.yaml"), &ingress); err != nil {
 		d.t.Fatal(err)
 	}
-	values := map[string]string{"listen": d.listen, "app": d.app}
+	values := map[string]string{"listen": d.listen, "app": d.app, "http-snippet": controllerSnippet(d.t)}
 	ours := strings.NewReplacer("limiterd.limiterd.svc.cluster.local:8470", d.limiterd, "THE-TOKEN", d.checkToken)
 	for name, value := range ingress.Metadata.Annotations {
 		values[strings.TrimPrefix(name, "nginx.ingress.kubernetes.io/")] = ours.Replace(value)
@@ -72,6 +81,14 @@ func startIngressNginx(d deployment) {
 	}
 	d.write("site.conf", site.String())
 	serveNginx(d)
+}
+
+func TestIngressNginxLoadsBeforeAnyIngressUsesLimiterd(t *testing.T) {
+	rig.Need(t, "nginx")
+	site := newDeployment(t, "", "")
+	site.write("site.conf", controllerSnippet(t)+"server { listen "+site.listen+"; return 204; }")
+	serveNginx(site)
+	rig.Call(t, "GET", "http://"+site.listen, nil).Want(204)
 }
 
 func TestIngressNginxChecksTheHostThatItServes(t *testing.T) {
