@@ -83,8 +83,10 @@ func TestChartLints(t *testing.T) {
 	for _, values := range chartValues() {
 		k.run(nil, "helm", append([]string{"lint", "--strict", chartFolder()}, values...)...)
 	}
-	if _, err := k.try(nil, "helm", "template", chartFolder(), "--set", "followers=1"); err == nil || !strings.Contains(err.Error(), "set redis") {
-		t.Errorf("followers without Redis: %v", err)
+	for value, cause := range map[string]string{"followers=1": "set redis", "rls.enable=true": "enable", "image.tag=1": "image", "followers=two": "followers"} {
+		if _, err := k.try(nil, "helm", "template", chartFolder(), "--set", value); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("--set %s: %v", value, err)
+		}
 	}
 }
 
