@@ -56,8 +56,12 @@ func (s *Server) shouldRateLimit(_ any, ctx context.Context, decode func(any) er
 		return nil, s.refuse(codes.Unauthenticated, "send LIMITERD_CHECK_TOKEN as the metadata "+tokenKey)
 	}
 	c := s.calls.Get().(*call)
-	if err := decode(c); err != nil {
-		return nil, err
+	switch cause := status.Convert(decode(c)); cause.Code() {
+	case codes.OK:
+	case codes.Canceled, codes.DeadlineExceeded: // Envoy gave up, which is no refusal
+		return nil, cause.Err()
+	default:
+		return nil, s.refuse(cause.Code(), cause.Message())
 	}
 	if err := c.answer(ctx); err != nil {
 		return nil, s.refuse(codes.InvalidArgument, err.Error())

@@ -109,6 +109,13 @@ func TestNoValueOfAnEndUsersLetsItThrough(t *testing.T) {
 	}
 }
 
+func TestAnOriginCannotSpoilTheAnswer(t *testing.T) {
+	response := newService(t).ask("limiterd", 3, descriptorOf("remote_address=203.0.113.7", "origin=https://a\r\nSet-Cookie: b"))
+	if err := response.ValidateAll(); err != nil || response.OverallCode != rls.RateLimitResponse_OVER_LIMIT {
+		t.Errorf("got %v, %v", response.OverallCode, err)
+	}
+}
+
 func TestChecksTakeTheirCostFromHits(t *testing.T) {
 	s, user := newService(t), func() *common.RateLimitDescriptor { return descriptorOf("remote_address=203.0.113.7") }
 	for i, step := range []struct {

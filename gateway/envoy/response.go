@@ -1,6 +1,7 @@
 package envoy
 
 import (
+	"strings"
 	"unicode/utf8"
 
 	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
@@ -66,10 +67,10 @@ func (r *response) addStatus(s *descriptorStatus) {
 	r.content = appendText(r.content, fieldStatuses, gateway.View(r.inner))
 }
 
-// addHeader leaves out a value that is not UTF-8, such as an end user's odd Origin: Envoy would refuse the whole
-// answer, and let the request through.
+// addHeader leaves out a value that is not UTF-8 or not one line, such as an end user's odd Origin: Envoy would
+// refuse the whole answer, and let the request through.
 func (r *response) addHeader(field protowire.Number, name, value string) {
-	if utf8.ValidString(value) {
+	if utf8.ValidString(value) && !strings.ContainsAny(value, "\r\n\x00") {
 		r.inner = appendText(appendText(r.inner[:0], 1, name), 2, value)
 		r.content = appendText(r.content, field, gateway.View(r.inner))
 	}

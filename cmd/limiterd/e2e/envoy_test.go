@@ -138,6 +138,12 @@ func TestEnvoyConfigFilesThroughEditsAndARestart(t *testing.T) {
 	metrics := rig.Call(t, "GET", d.URL("/metrics"), nil).Body
 	wantPhrases(t, metrics, `limiterd_job_failing{name="rls_config"} 1`, "limiterd_rls_unknown_domain_total 1", "limiterd_rls_refused_total 1",
 		`limiterd_rls_decisions_total{limit="envoy:shop.user",outcome="denied"} 1`)
+	if _, err := c.try("shop", 0, "user", strings.Repeat("x", 4<<20)); status.Code(err) != codes.ResourceExhausted {
+		t.Errorf("a call above 4 MiB: %v", err)
+	}
+	rig.Eventually(t, "the large call to be counted", func() bool {
+		return strings.Contains(rig.Call(t, "GET", d.URL("/metrics"), nil).Body, "limiterd_rls_refused_total 2")
+	})
 	if strings.Contains(metrics+d.Log(), "ann@example.com") {
 		t.Error("the log or the metrics show a descriptor's value")
 	}

@@ -127,7 +127,7 @@ func TestWhatHasNoEffectIsAcceptedWithAWarning(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := "a.yaml: line 6: only the first document of a file is read; a.yaml: line 2: domain is given twice, and the later one counts; " +
-		"a.yaml: line 5: shadow_mode has no effect in a rate_limit"
+		"a.yaml: line 5: shadow_mode has no effect in a rate_limit; a.yaml: line 5: a rate_limit with no requests_per_unit denies every request"
 	if _, limit := config.Domain("d").Match(nil, []Entry{{"a", "b"}}); limit.Shadow || strings.Join(config.Warnings, "; ") != want {
 		t.Errorf("got %+v, with the warnings %q", limit, config.Warnings)
 	}

@@ -20,17 +20,17 @@ var configText = regexp.MustCompile(`(?m)^(domain|descriptors):|"domain"\s*:|\A\
 // envoyproxy/ratelimit takes a file of any name, so one that is not named as YAML is read if it looks like one.
 func ReadFolder(folder string) ([]File, error) {
 	var files []File
-	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == "." {
+	root := folder + string(filepath.Separator) // so that a link to a folder is followed, and a file is refused
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == root {
 			return err
 		}
-		if strings.HasPrefix(entry.Name(), ".") || strings.HasSuffix(name, "~") {
+		if strings.HasPrefix(entry.Name(), ".") || strings.HasSuffix(path, "~") {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
 			return nil
 		}
-		path := filepath.Join(folder, name)
 		info, err := os.Stat(path) // follows a link
 		switch {
 		case err != nil:
@@ -42,16 +42,16 @@ func ReadFolder(folder string) ([]File, error) {
 		case !info.Mode().IsRegular():
 			return nil
 		case info.Size() > maxFileBytes:
-			return fmt.Errorf("%s is larger than %d MiB", name, maxFileBytes>>20)
+			return fmt.Errorf("%s is larger than %d MiB", path, maxFileBytes>>20)
 		}
 		content, err := os.ReadFile(path)
-		if extension := filepath.Ext(name); extension == ".yaml" || extension == ".yml" || configText.Match(content) {
+		if extension := filepath.Ext(path); extension == ".yaml" || extension == ".yml" || configText.Match(content) {
 			files = append(files, File{Name: path, Content: content})
 		}
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("read the folder %s: %w", folder, err)
+		return nil, fmt.Errorf("read the folder: %w", err)
 	}
 	return files, nil
 }

@@ -22,6 +22,9 @@ type File struct {
 // Parse reads a set of files. An error names the file and the line.
 func Parse(files []File) (*Config, error) {
 	config := &Config{domains: map[string]*Domain{}}
+	if len(files) == 0 {
+		config.Warnings = []string{"the folder has no config file, so every domain but " + CheckDomain + " is unlimited"}
+	}
 	for _, file := range files {
 		r := reader{file: file.Name, itemsLeft: len(file.Content) + aliasItems}
 		if r.domain(r.document(file.Content), config); r.err != nil {
@@ -87,10 +90,15 @@ func (r *reader) descriptors(list *yaml.Node, parent *node, parentPath string) {
 
 func (r *reader) rateLimit(n *yaml.Node, limit *Limit) {
 	var unit string
-	var replaces *yaml.Node
+	var count, replaces *yaml.Node
 	r.mapping(n, "a rate_limit", fields{
-		"unit": &unit, "requests_per_unit": &limit.RequestsPerUnit, "unlimited": &limit.Unlimited, "name": &limit.Name, "replaces": &replaces,
+		"unit": &unit, "requests_per_unit": &count, "unlimited": &limit.Unlimited, "name": &limit.Name, "replaces": &replaces,
 	})
+	if !isNull(count) {
+		r.value("requests_per_unit", count, &limit.RequestsPerUnit)
+	} else if !limit.Unlimited {
+		r.warn(n, "a rate_limit with no requests_per_unit denies every request")
+	}
 	limit.Unit = Unit(rls.RateLimitResponse_RateLimit_Unit_value[strings.ToUpper(unit)])
 	switch known := Seconds(limit.Unit) != 0; {
 	case limit.Unlimited && known:

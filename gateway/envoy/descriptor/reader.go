@@ -136,7 +136,7 @@ func (r *reader) value(key string, n *yaml.Node, target any) {
 			r.fail(n, "%s must be true or false", key)
 		}
 	case *uint32:
-		if !isNull(n) && (n.ShortTag() != "!!int" || n.Decode(target) != nil) {
+		if n.ShortTag() != "!!int" || n.Decode(target) != nil {
 			r.fail(n, "%s must be a whole number from 0 to 4294967295", key)
 		}
 	}

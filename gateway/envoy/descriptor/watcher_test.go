@@ -10,6 +10,23 @@ import (
 	"github.com/rs/zerolog"
 )
 
+func TestAWrongFolderIsNamed(t *testing.T) {
+	var log strings.Builder
+	folder := t.TempDir()
+	if _, err := NewWatcher(folder, zerolog.New(&log), func(error) {}); err != nil || !strings.Contains(log.String(), "no config file") {
+		t.Errorf("an empty folder gave %v, and the log %s", err, &log)
+	}
+	file := filepath.Join(folder, "shop.yaml")
+	if err := os.WriteFile(file, []byte("domain: shop"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, wrong := range []string{file, filepath.Join(folder, "missing")} {
+		if _, err := ReadFolder(wrong); err == nil || !strings.Contains(err.Error(), wrong) {
+			t.Errorf("%s gave %v", wrong, err)
+		}
+	}
+}
+
 func TestAConfigMapIsFollowed(t *testing.T) {
 	folder := t.TempDir()
 	// Kubernetes writes each version to a hidden folder, and swaps the link ..data.
