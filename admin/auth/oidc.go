@@ -196,7 +196,11 @@ func (o *OIDC) describe(ctx context.Context, provider *oidc.Provider, idToken *o
 	if o.config.Roles.of(o.config.Roles.matching(p)) == Admin || provider.UserInfoEndpoint() == "" {
 		return p, nil
 	}
-	if info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(tokens)); err == nil && info.Subject == p.subject {
+	switch info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(tokens)); {
+	case err != nil && len(o.config.Roles.matching(p)) == 0:
+		// They may well have a role, so they are not told otherwise, and their other sessions go on.
+		return person{}, refuse(noUserInfo, fmt.Errorf("the ID token gives %s no role, and the user info cannot be read: %.500s", p, err.Error()))
+	case err == nil && info.Subject == p.subject:
 		_ = p.read(info.Claims, o.config.GroupsClaim) // UserInfo has decoded the same JSON
 	}
 	return p, nil

@@ -24,6 +24,7 @@ const (
 	badToken            = "token"
 	unverifiedEmail     = "unverified_email"
 	noRole              = "no_role"
+	noUserInfo          = "user_info"
 )
 
 // RefusalMessage tells a person what happened and what to do. It is empty for an unknown code.
@@ -41,5 +42,6 @@ func RefusalMessage(code string) string {
 		badToken:            "The identity provider's answer could not be verified. " + askOperator + "read its log, and to check the machine's clock.",
 		unverifiedEmail:     "Your email address is not verified. Verify it at the identity provider, and then sign in again.",
 		noRole:              "Your account has no role in limiterd. " + askOperator + "add your group or email address to --oidc-admins or --oidc-viewers.",
+		noUserInfo:          "The identity provider did not say which groups you are in. Try again in a moment. If that fails too, ask whoever runs limiterd to read its log.",
 	}[code]
 }

@@ -2,6 +2,7 @@ package auth
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -46,6 +47,11 @@ func (p person) name() string {
 		return p.email
 	}
 	return "sso:" + cmp.Or(p.username, p.subject)
+}
+
+// String describes the person for the log.
+func (p person) String() string {
+	return fmt.Sprintf("%.200q (email %.200q, groups %.100q)", p.name(), p.email, p.groups[:min(len(p.groups), 20)])
 }
 
 // matching returns the entries of both lists that name a person.

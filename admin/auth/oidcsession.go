@@ -55,7 +55,7 @@ func (s *oidcSessions) start(p person) (Actor, string, error) {
 		}
 	}
 	if role == "" {
-		cause := fmt.Errorf("%.200q has the email %.200q and the groups %.100q", p.name(), p.email, p.groups[:min(len(p.groups), 20)])
+		cause := fmt.Errorf("the flags give %s no role", p)
 		if p.emailVerified = true; len(s.roles.matching(p)) > 0 {
 			return Actor{}, "", refuse(unverifiedEmail, cause)
 		}

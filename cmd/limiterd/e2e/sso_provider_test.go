@@ -28,7 +28,8 @@ const oidcClientID, oidcClientSecret, providerPassword = "limiterd", "a secret o
 type provider struct {
 	*opstorage.Storage
 	issuer string
-	down   atomic.Bool
+
+	down, userInfoDown atomic.Bool
 }
 
 func startProvider(t *testing.T) *provider {
@@ -39,7 +40,7 @@ func startProvider(t *testing.T) *provider {
 	routes := exampleop.SetupServer(p.issuer, p, slog.New(slog.DiscardHandler), false)
 	server.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
-		case p.down.Load():
+		case p.down.Load(), p.userInfoDown.Load() && strings.HasSuffix(r.URL.Path, "/userinfo"):
 			http.Error(w, "down", http.StatusServiceUnavailable)
 		case strings.HasSuffix(r.URL.Path, "/token"):
 			answer := httptest.NewRecorder()

@@ -144,6 +144,15 @@ func TestSingleSignOnRefusesWithAdvice(t *testing.T) {
 	newBrowser(t, d).signIn("operator").wantRefusal("LIMITERD_OIDC_CLIENT_SECRET")
 }
 
+func TestFailingUserInfoEndsNoSession(t *testing.T) {
+	provider := startProvider(t)
+	d := rig.Start(t, provider.daemonConfig())
+	earlier := newBrowser(t, d).signIn("operator")
+	provider.userInfoDown.Store(true)
+	newBrowser(t, d).signIn("operator").wantRefusal("which groups you are in")
+	earlier.call("GET", "/session", nil).Want(200)
+}
+
 func TestAProviderThatIsDownLeavesAWayIn(t *testing.T) {
 	provider := startProvider(t)
 	provider.down.Store(true)
