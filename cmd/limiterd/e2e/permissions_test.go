@@ -171,6 +171,10 @@ func TestAPITokensAreMadeUsedAndRevoked(t *testing.T) {
 	wantInBody(t, withBearer(t, d, secret)("GET", "/status", nil).Want(401), "expired at")
 	d.CLI("api-tokens", "revoke", made["id"].(string)).Want(0)
 	d.Admin("DELETE", "/api-tokens/"+made["id"].(string), nil).Want(404)
+
+	secret = d.CLI("api-tokens", "add", "ci/deploy", "--scopes", "read", "--json").Want(0).Object()["token"].(string)
+	d.CLI("api-tokens", "revoke", "ci/deploy").Want(0)
+	withBearer(t, d, secret)("GET", "/status", nil).Want(401)
 }
 
 func TestWrongTokensAreLoggedAndAShortOneStopsTheStart(t *testing.T) {

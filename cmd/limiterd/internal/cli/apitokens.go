@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 )
 
@@ -44,9 +45,26 @@ func (c *addAPIToken) Run(ctx context.Context, s *session) error {
 }
 
 type removeAPIToken struct {
-	ID string `arg:"" help:"The token's id, which is not its secret."`
+	Token string `arg:"" name:"id-or-name" help:"The token's id or its name, and not its secret."`
 }
 
 func (c *removeAPIToken) Run(ctx context.Context, s *session) error {
-	return s.remove(ctx, apiTokens(), c.ID)
+	id := c.Token
+	for item, err := range s.api.List(ctx, apiTokens().path, filter()) {
+		var token struct{ ID, Name string }
+		if err == nil {
+			err = json.Unmarshal(item, &token)
+		}
+		if err != nil {
+			return err
+		}
+		if token.ID == c.Token {
+			id = token.ID // an id comes before another token's name
+			break
+		}
+		if token.Name == c.Token {
+			id = token.ID
+		}
+	}
+	return s.remove(ctx, apiTokens(), id)
 }
