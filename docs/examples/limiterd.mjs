@@ -8,6 +8,7 @@ import { Agent, request as httpRequest } from "node:http";
 const notForwarded =
   /^(:.*|connection|keep-alive|te|trailer|transfer-encoding|upgrade|expect|content-length|host|x-forwarded-(for|host|method|uri)|x-limiterd-token)$/i;
 const notRelayed = /^(connection|keep-alive|transfer-encoding|date)$/;
+const identityHeader = "x-limiterd-identity";
 const limitHeaders = ["X-RateLimit-Limit", "X-RateLimit-Remaining", "X-RateLimit-Reset"];
 // limiterd reads 64 KiB. It may hang up on more, which would look like an outage and let the request through.
 const maxHeaderBytes = 60_000;
@@ -29,7 +30,7 @@ export function limiterd({
   let failing = false;
 
   return async (request, response, next) => {
-    setIdentity(request, undefined);
+    removeIdentity(request);
     if (request.socket.destroyed) return; // the client has gone, and its address with it
     const headers = question(request, token);
     if (headers.reduce((size, text) => size + text.length + 2, 0) > maxHeaderBytes) {
@@ -50,7 +51,7 @@ export function limiterd({
       const relayed = Object.entries(answer.headers).filter(([name]) => !notRelayed.test(name));
       return response.writeHead(answer.status, Object.fromEntries(relayed)).end(answer.body);
     }
-    setIdentity(request, answer.headers["x-limiterd-identity"]);
+    if (answer.headers[identityHeader]) request.headers[identityHeader] = answer.headers[identityHeader];
     addLimitHeaders(response, answer.headers);
     next();
   };
@@ -101,9 +102,11 @@ function send(options) {
   });
 }
 
-function setIdentity(request, identity) {
-  if (identity) request.headers["x-limiterd-identity"] = identity;
-  else delete request.headers["x-limiterd-identity"];
+function removeIdentity({ headers, rawHeaders }) {
+  if (!(identityHeader in headers)) return;
+  delete headers[identityHeader];
+  // Node makes headersDistinct from this list, and relies on its length.
+  for (let i = 0; i < rawHeaders.length; i += 2) if (rawHeaders[i].toLowerCase() === identityHeader) rawHeaders[i + 1] = "";
 }
 
 // addLimitHeaders waits for the app's own headers: a CDN would show one caller's numbers to the others.
@@ -112,8 +115,10 @@ function addLimitHeaders(response, headers) {
   for (const name of limitHeaders) response.setHeader(name, headers[name.toLowerCase()]);
   const writeHead = response.writeHead;
   response.writeHead = function (...args) {
-    const passed = Object.entries(args.at(-1) ?? {}).find(([name]) => name.toLowerCase() === "cache-control");
-    const control = String(passed?.[1] ?? this.getHeader("Cache-Control"));
+    // writeHead takes an object, or a list in which each value follows its name.
+    const passed = Array.isArray(args.at(-1)) ? args.at(-1) : Object.entries(args.at(-1) ?? {}).flat();
+    const at = passed.findIndex((name, i) => i % 2 === 0 && /^cache-control$/i.test(name));
+    const control = String(at < 0 ? this.getHeader("Cache-Control") : passed[at + 1]);
     if (/public|s-maxage|max-age=0*[1-9]/i.test(control) && !/private|no-store|no-cache/i.test(control)) {
       for (const name of limitHeaders) this.removeHeader(name);
     }

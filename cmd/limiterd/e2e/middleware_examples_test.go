@@ -78,6 +78,13 @@ func TestMiddlewareExamples(t *testing.T) {
 				answer := v.sendAndHangUp("GET / HTTP/1.1\r\nHost: a\r\n" + filler + "\r\n")
 				v.expect(!strings.Contains(answer, "app:"), "the request got through")
 			})
+			if f.name == "Express" {
+				vs.run(t, "Node's lists of headers are treated as its objects are", func(v *visitor) {
+					got := v.get(200, "/raw", "X-Limiterd-Identity", "customer:forged")
+					v.expectHeader(got, "App-Saw-Raw", "nothing")
+					v.expectHeader(got, "X-RateLimit-Limit", "")
+				})
+			}
 			tellEndUserStories(t, vs, d)
 			tellHeaderStories(t, vs, d)
 			tellCacheStory(t, vs)
