@@ -8,7 +8,7 @@ import (
 	"github.com/limiterd/limiterd/engine/event"
 )
 
-// Package admin/notify encodes what these hold.
+// These hold what package admin/notify encodes.
 const (
 	webhookBucket        = "webhooks"
 	deliveryBucket       = "deliveries"       // by receiver, "/", the event's position in 8 bytes, and the address

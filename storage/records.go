@@ -7,7 +7,7 @@ import (
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
-// Package admin/auth encodes what these hold.
+// These hold what package admin/auth encodes.
 const (
 	adminBucket       = "admins"
 	apiTokenBucket    = "api_tokens"

@@ -62,7 +62,7 @@ func TestPackagesDependOnlyOnWhatTheyMay(t *testing.T) {
 		"admin/client":    {ours: []string{"gateway/socket"}},
 		"engine/counter":  {ours: []string{"engine/limit", "engine/identity"}},
 		"ratelimit":       {ours: []string{"gateway/answer", "gateway/socket", "gateway/ticket", "engine/limit", "engine/counter"}, libraries: []string{"github.com/segmentio", "golang.org/x/sys"}},
-		"engine":          {ours: []string{"engine/limit", "engine/counter", "engine/identity", "engine/policy"}, libraries: []string{"github.com/gaissmai/bart", "github.com/tidwall/btree", "golang.org/x"}},
+		"engine":          {ours: []string{"engine/limit", "engine/counter", "engine/identity", "engine/policy", "engine/rules"}, libraries: []string{"github.com/gaissmai/bart", "github.com/segmentio", "github.com/tidwall/btree", "golang.org/x"}},
 	} {
 		paths, found := graph[name]
 		if !found {
@@ -78,6 +78,9 @@ func TestPackagesDependOnlyOnWhatTheyMay(t *testing.T) {
 		for _, path := range paths {
 			if within(name, "engine") && within(path, "admin", "cmd", "gateway", "ratelimit", "storage", "web") {
 				t.Errorf("%s must know no transport and no database, but depends on %s", name, path)
+			}
+			if within(name, "engine/usage/record") && within(path, "engine/usage/commit", "engine/usage/billing", "engine/usage/activity", "engine/usage/tables") {
+				t.Errorf("usage flows from recording to storing, but %s depends on %s", name, path)
 			}
 		}
 	}
