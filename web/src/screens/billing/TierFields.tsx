@@ -53,6 +53,12 @@ function NamedLimits({ limits }: { limits: Record<string, Limit> }) {
     Object.entries(limits).map(([name, limit], key) => ({ key, name, limit })),
   );
   const nextKey = useRef(rows.length);
+  const controls = useRef<HTMLDivElement>(null);
+  const remove = (key: number) => {
+    setRows(rows.filter((row) => row.key !== key));
+    // The form learns of unsaved edits from this event, which a button does not send.
+    controls.current?.dispatchEvent(new Event("input", { bubbles: true }));
+  };
   const add = () => {
     const name = rows.length === 0 ? "monthly" : "";
     setRows([...rows, { key: nextKey.current++, name, limit: { period: "month" } }]);
@@ -60,14 +66,9 @@ function NamedLimits({ limits }: { limits: Record<string, Limit> }) {
   return (
     <>
       {rows.map((row) => (
-        <NamedLimit
-          key={row.key}
-          name={row.name}
-          limit={row.limit}
-          onRemove={() => setRows(rows.filter((one) => one !== row))}
-        />
+        <NamedLimit key={row.key} name={row.name} limit={row.limit} onRemove={() => remove(row.key)} />
       ))}
-      <div class="row">
+      <div ref={controls} class="row">
         <Button icon="add" onClick={add}>
           Add a limit
         </Button>

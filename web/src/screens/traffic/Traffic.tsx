@@ -27,22 +27,24 @@ const colours = { ACCESS_TOKEN: "violet", CIDR: "blue", SESSION: "amber", IP: "t
 
 export function Traffic() {
   const minutes = useParam("minutes") === "60" ? 60 : 5;
+  // The answer carries its own span, so the last one can stay on show, rightly labelled, until the next has come.
   const query = useQuery(
-    () => data(api.GET("/overview/traffic", { params: { query: { minutes } } })),
+    async () => ({
+      traffic: await data(api.GET("/overview/traffic", { params: { query: { minutes } } })),
+      span: minutes === 60 ? "the last hour" : "the last 5 minutes",
+    }),
     [minutes],
-    {
-      every: 2000,
-    },
+    { every: 2000, keepPrevious: true },
   );
   return (
     <Loaded query={query}>
-      {(traffic) =>
+      {({ traffic, span }) =>
         traffic.decisions === 0 ? (
           <FirstCheck command={traffic.first_check} />
         ) : (
           <>
             <UntrustedForwarding traffic={traffic} />
-            <Totals traffic={traffic} span={minutes === 60 ? "the last hour" : "the last 5 minutes"} />
+            <Totals traffic={traffic} span={span} />
             <TrafficChart traffic={traffic} />
           </>
         )
