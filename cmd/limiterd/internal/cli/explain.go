@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -99,7 +100,7 @@ func (x *explained) sentences() []string {
 	add(x.ShadowLimit != "", "The shadow limit %s would deny it.", x.ShadowLimit)
 	add(len(x.UsedUp) > 0, "The caller has used up %s, which denies the requests that meet it.", strings.Join(x.UsedUp, " and "))
 	add(x.UntrustedForward, "The forwarding header is ignored, because the peer is not a trusted proxy.")
-	for _, step := range x.Steps {
+	for _, step := range slices.Compact(x.Steps) {
 		sentences = append(sentences, step.Detail)
 	}
 	add(x.Identity == "", "These are the limits of a new anonymous caller.")
