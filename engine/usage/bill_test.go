@@ -15,6 +15,7 @@ import (
 	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/engine/usage/activity"
 	"github.com/limiterd/limiterd/engine/usage/billing"
+	"github.com/limiterd/limiterd/engine/usage/tables"
 )
 
 // steady returns rows that fill a customer's slots at one rate, from a time on.
@@ -189,4 +190,28 @@ func TestAReadNeverWrites(t *testing.T) {
 		len(n.days("acme")), len(must(n.Breaches(activity.BreachFilter{}, all))), int(n.hourly(acme())), len(must(n.Networks(t.Context(), 0, all, nil, 9))),
 	}, [4]int{2, 1, 5, 1})
 	equal(t, "write transactions", n.disk.writes.Load(), writes)
+}
+
+func TestAMonthOfFormat1KeepsTheTiersOfTheUpgrade(t *testing.T) {
+	const december = "2023-12-31 00:00:00"
+	n := newNode(t, "2024-01-02 09:00:00", "acme")
+	must(n.Import(n.now, steady("acme", december, 288, 1), billing.ImportOptions{}))
+	// Format 1 has no history of tiers, and its figures end after the state.
+	n.ok(n.db.Usage().Update(func(tx usage.Tx) error {
+		const figure = "\x01\xac\x02\xac\x02\x80\xa3\x05\x00\xa0\x02\x00\x06silver\x0aEVALUATION"
+		key := tables.TimeKey(usage.MonthOf(at(december)), usage.GroupOf("acme"))
+		return errors.Join(
+			tx.Put("usage_p95_monthly", key, append([]byte{4, 'a', 'c', 'm', 'e', byte(len(figure))}, figure...)),
+			tx.Delete("usage_tiers", tables.TimeKey(usage.Day(0), 0)), tx.Delete("usage_tiers", tables.TimeKey(usage.DayOf(n.now), 0)),
+		)
+	}))
+	n.restart(0)
+	n.putTier("silver", "Renamed", 0.5, "5")
+	n.pass(0)
+	want := billing.Pricing{TierName: "Silver", TierRPS: 10, CoveringTier: "silver", CoveringTierName: "Silver"}
+	month := n.reportOf("acme", december)
+	equal(t, "its figure", [3]int64{month.P95Requests, month.Requests, month.Slots}, [3]int64{300, 86400, 288})
+	equal(t, "its tiers", month.Pricing, want)
+	must(n.Import(n.now, steady("acme", december, 1, 2), billing.ImportOptions{Replace: true}))
+	equal(t, "those of its next revision", must(n.Revisions("acme", month.Period))[1].Pricing, want)
 }

@@ -56,9 +56,14 @@ func (c *tierCatalog) compare(s *PeriodSummary) {
 
 // catalogAt returns the tiers that judge a customer's period that ends before a day: those at its end or, for
 // history from before the customer was created, those of its first day.
-func (tx *ledgerTx) catalogAt(s *billingState, end usage.Day) (catalog *tierCatalog, err error) {
+func (tx *ledgerTx) catalogAt(s *billingState, end usage.Day) (*tierCatalog, error) {
+	return tx.catalogBefore(max(end, s.created()+1))
+}
+
+// catalogBefore returns the tiers as they were just before a day began.
+func (tx *ledgerTx) catalogBefore(end usage.Day) (catalog *tierCatalog, err error) {
 	catalog = &tierCatalog{}
-	scanErr := tx.Scan(tiersTable, tables.TimeKey(max(end, s.created()+1), 0), true, func(key, data []byte) bool {
+	scanErr := tx.Scan(tiersTable, tables.TimeKey(end, 0), true, func(key, data []byte) bool {
 		day, _ := tables.ParseTimeKey[usage.Day](key)
 		if tx.catalogs[day] == nil {
 			tx.catalogs[day], err = catalog, json.Unmarshal(data, catalog)

@@ -76,8 +76,12 @@ func (tx *ledgerTx) readRevision(s *billingState, period usage.Period, data []by
 	if err != nil || hasPricing {
 		return revision, err
 	}
-	_, end := period.Days()
-	catalog, err := tx.catalogAt(s, end)
+	var catalog *tierCatalog
+	if _, end := period.Days(); revision.Time.IsZero() { // format 1's figures go by the tiers at the upgrade, which are day 0's
+		catalog, err = tx.catalogBefore(1)
+	} else {
+		catalog, err = tx.catalogAt(s, end)
+	}
 	catalog.price(&revision.PeriodSummary)
 	return revision, err
 }
