@@ -46,6 +46,7 @@ func scenarios() []scenario {
 		{"cores", "two cores against one", (*bench).twoCores},
 		{"redis", "one node that keeps its counters in Redis", (*bench).sharedCounters},
 		{"admin", "each admin list and CLI command, and /metrics, on a small and a large data set", (*bench).admin},
+		{"portal", "the portal's routes, with 10,000 customers", (*bench).portal},
 		{"replay", "limiterd replay, on a short and a long access log", (*bench).replay},
 		{"ingest", "a CDN's log of 10 and of 100 million lines, while checks go on", (*bench).ingest},
 		{"packages", "the Go benchmarks of the engine and of usage", (*bench).packages},

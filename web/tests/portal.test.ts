@@ -35,7 +35,9 @@ async function expectGoodLooks(page: Page, name: string): Promise<void> {
     await page.setViewportSize({ width, height: 800 });
     await page.emulateMedia({ colorScheme });
     await expectAccessible(page);
-    await expect.poll(() => page.locator("html").evaluate((html) => html.scrollWidth)).toBe(width);
+    const tooWide = (all: Element[]) =>
+      all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.ariaLabel ?? one.tagName);
+    await expect.poll(() => page.locator("html, .table").evaluateAll(tooWide)).toEqual([]);
     const folder = process.env.SCREENSHOTS;
     if (folder)
       await page.screenshot({ path: `${folder}/portal-${name}-${colorScheme}.png`, fullPage: true });

@@ -37,7 +37,8 @@ func TestDemoSignsInHasHistoryAndLeavesNothing(t *testing.T) {
 	}
 	wantInBody(t, get("/customers/tidewater-ci/p95/revisions"), "half of that day is not billed", `"price":"790.00"`)
 	wantInBody(t, get("/customers/tidewater-ci/breakdown?to="+time.Now().UTC().Format(time.DateOnly)), `"kind":"binding"`, `"kind":"token"`)
-	wantInBody(t, get("/events?customer=fennel-health"), "customer.enforcement_scheduled", "month.closed")
+	wantInBody(t, get("/events?customer=fennel-health"), "customer.enforcement_scheduled", "month.closed", "customer.above_tier")
+	wantNotInBody(t, get("/events?customer=fennel-health"), "p95.revised")
 	wantInBody(t, get("/rules"), "param:name")
 	wantInBody(t, get("/mail"), `"configured":false`)
 	wantInBody(t, get("/webhooks"), `"total":0`)

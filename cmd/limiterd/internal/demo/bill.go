@@ -21,27 +21,6 @@ func backdatePlans(d daemon.Insides, now time.Time) error {
 	return d.Ledger.StorePolicyChanges()
 }
 
-// attributeHistory divides the loaded samples among each company's origins. It adds no request.
-func attributeHistory(d daemon.Insides, now time.Time) error {
-	batch := usage.Batch{Node: "demo", Number: 1, UpFrom: usage.SlotOf(now), UpEnd: usage.SlotOf(now)}
-	for n, c := range companies() {
-		days, err := d.Ledger.Breakdown(c.id(), usage.DayOf(now)-attributedDays, usage.DayOf(now)+1)
-		if err != nil {
-			return err
-		}
-		traffic := usage.Traffic{Customer: c.id()}
-		for _, day := range days {
-			traffic.Samples = append(traffic.Samples, usage.Sample{Slot: day.Day.FirstSlot()})
-			for _, o := range c.origins(n) {
-				part := func(count int64) int64 { return int64(float64(count) * o.share * 0.99) }
-				traffic.Origins = append(traffic.Origins, usage.OriginCount{Day: day.Day, Kind: o.kind, ID: o.id, Requests: part(day.Requests), Denied: part(day.Denied)})
-			}
-		}
-		batch.Traffic = append(batch.Traffic, traffic)
-	}
-	return d.Sink.Commit(&batch)
-}
-
 // correctDispute halves one day of last month, which revises its figures.
 func correctDispute(ledger *billing.Ledger, now time.Time) error {
 	day := usage.MonthOf(now).FirstDay() - 2

@@ -114,10 +114,10 @@ func seed(d daemon.Insides, now time.Time) (*traffic, error) {
 	if err := d.Flush(now); err != nil {
 		return nil, err
 	}
-	if err := loadSamples(d.Ledger, d.Policies.Current(), now, recent); err != nil {
+	if err := loadSamples(d, now, recent); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(correctDispute(d.Ledger, now), attributeHistory(d, now), useQuotas(d, now), scheduleEnforcement(d.Policies, now)); err != nil {
+	if err := errors.Join(correctDispute(d.Ledger, now), useQuotas(d, now), scheduleEnforcement(d.Policies, now)); err != nil {
 		return nil, err
 	}
 	traffic := newTraffic(past, callers)

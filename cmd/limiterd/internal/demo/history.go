@@ -1,38 +1,59 @@
 package demo
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/limiterd/limiterd/cmd/limiterd/internal/daemon"
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
-	"github.com/limiterd/limiterd/engine/usage/billing"
 	"github.com/limiterd/limiterd/engine/usage/record"
 )
 
 const (
-	historyDays    = 90
-	attributedDays = 30
-	hourlyHours    = 48
-	slotSeconds    = 300
+	historyDays = 90
+	hourlyHours = 48
+	slotSeconds = 300
 )
 
-// loadSamples gives every company its samples up to the slot end.
-func loadSamples(ledger *billing.Ledger, p *policy.Policy, now time.Time, end usage.Slot) error {
-	var ids []string
-	byID := map[string]company{}
-	for _, c := range companies() {
-		ids, byID[c.id()] = append(ids, c.id()), c
+// loadSamples gives every company its traffic up to the slot end. It then closes each month as of its own end, so
+// that the month has the events that it would have had.
+func loadSamples(d daemon.Insides, now time.Time, end usage.Slot) error {
+	first := (usage.DayOf(now) - historyDays).FirstSlot()
+	batch := usage.Batch{Node: "demo", Number: 1, UpFrom: first, UpEnd: end}
+	for n, c := range companies() {
+		samples := c.samples(first, end, c.ceiling(d.Policies.Current()))
+		batch.Traffic = append(batch.Traffic, usage.Traffic{Customer: c.id(), Samples: samples, Origins: divide(samples, c.origins(n))})
 	}
-	first := usage.SlotOf((usage.DayOf(now) - historyDays).Time())
-	return ledger.Load(now, ids, func(id string) []usage.Sample {
-		c := byID[id]
-		return c.samples(first, end, c.ceiling(p))
-	})
+	if err := d.Sink.Commit(&batch); err != nil {
+		return err
+	}
+	for month := usage.MonthOf(first.Time()) + 1; month.Time().Add(time.Hour).Before(now); month++ {
+		if err := d.Ledger.ClosePeriods(context.Background(), month.Time().Add(time.Hour)); err != nil {
+			return err
+		}
+	}
+	return d.Ledger.ClosePeriods(context.Background(), now)
+}
+
+// divide shares each day's samples among some origins, and leaves a little to none of them.
+func divide(samples []usage.Sample, origins []origin) (counts []usage.OriginCount) {
+	for day := range slices.Chunk(samples, usage.SlotsPerDay) {
+		var requests, denied float64
+		for _, s := range day {
+			requests, denied = requests+float64(s.Requests), denied+float64(s.Denied)
+		}
+		for _, o := range origins {
+			share := 0.99 * o.share
+			counts = append(counts, usage.OriginCount{Day: day[0].Slot.Day(), Kind: o.kind, ID: o.id, Requests: int64(requests * share), Denied: int64(denied * share)})
+		}
+	}
+	return counts
 }
 
 // ceiling is the rate above which the company is denied.
