@@ -93,6 +93,7 @@ func TestNoSpellingOfAPathEscapesALimitOrEarnsAnExemption(t *testing.T) {
 			// Each leads there on some servers only.
 			"POST /x;%2f..%2fsignin", "POST /x;%2f..%2fsignin#/../y", "POST /x#/../signin", `POST /a\b/../signin`,
 			"POST /a%2fb/%2E%2E/signin", "POST /signin//../two", "POST /signin;%2f..%2fx", "POST /signin/../x", "POST //ready/signin",
+			"POST /signin\xa0", "POST /SignIn.json\x85\xa0",
 		},
 		"report": {"GET /Report.v2", "GET /report.v2", "GET /REPORT.V2.csv"},
 		"exempt": {
@@ -102,7 +103,7 @@ func TestNoSpellingOfAPathEscapesALimitOrEarnsAnExemption(t *testing.T) {
 		"": {
 			"GET ", "GET /", "GET /signinx", "GET /x/signin", "GET /x?/signin", "GET /readyz", "GET /signin.d/x", "GET /report",
 			"GET /signin.css", "HEAD /signin.min.JS", "GET /signin.woff2?v=1", "GET /signin.png",
-			"GET /READY", "GET /ready.json", "GET /ready%2Fx", "GET /ready/../api", "GET /ready/%2e%2e/api", "GET /ready/..;/api",
+			"GET /READY", "GET /ready\xa0", "GET /signinà", "GET /ready.json", "GET /ready%2Fx", "GET /ready/../api", "GET /ready/%2e%2e/api", "GET /ready/..;/api",
 			"GET /api/..%2fready", "GET /api/../ready", "GET /ready/x;%2f..%2f..%2fapi", "GET /ready#/../api", "GET /ready/x/../y",
 		},
 	})

@@ -47,6 +47,13 @@ func (m *Matcher) readPaths(x *Index, target string, fetches bool) {
 	if m.paths.reset(x, byPath) {
 		return
 	}
+	if trimmed := trimLatin1Spaces(target); len(trimmed) < len(target) {
+		m.readTarget(x, trimmed, fetches)
+	}
+	m.readTarget(x, target, fetches)
+}
+
+func (m *Matcher) readTarget(x *Index, target string, fetches bool) {
 	path, ambiguous := pathOf(target)
 	if !ambiguous {
 		// One segment more than any rule has shows that the path goes on.

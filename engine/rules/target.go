@@ -1,6 +1,9 @@
 package rules
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // dialect is how a server splits a path into segments. The zero dialect tidies all that any server does.
 type dialect uint8
@@ -30,6 +33,17 @@ func dialects(climbs bool) [8]dialect {
 		all[0], all[1] = all[1], all[0]
 	}
 	return all
+}
+
+// trimLatin1Spaces drops the bytes at a target's end that Python's http.server, and so Flask's, takes for white space.
+func trimLatin1Spaces(target string) string {
+	for strings.HasSuffix(target, "\xa0") || strings.HasSuffix(target, "\x85") {
+		if _, size := utf8.DecodeLastRuneInString(target); size > 1 {
+			break // it is part of a letter, such as à
+		}
+		target = target[:len(target)-1]
+	}
+	return target
 }
 
 // pathOf returns the path of a request target, with any fragment, and whether dialects may read it differently.
