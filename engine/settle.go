@@ -37,19 +37,22 @@ func (e *Engine) Settle(now time.Time, ticket string, cost int64) (settled bool,
 	if err != nil {
 		return false, err
 	}
-	return e.settle(now, receipt, cost, w)
+	return e.settle(now, receipt, cost, false, w)
 }
 
 // SettleOnce is Settle for the ticket of a request with SettleOnce. It must never be given text from outside the
-// process, since such a ticket may be unsigned.
-func (e *Engine) SettleOnce(now time.Time, ticket string, cost int64) error {
-	if ticket == "" || ticket[0] != receiptVersion {
-		_, err := e.Settle(now, ticket, cost)
-		return err
-	}
+// process, since such a ticket may be unsigned. It must be called again only after an error, since it sets the cost
+// even if the ticket is forgotten.
+func (e *Engine) SettleOnce(now time.Time, ticket string, cost int64) (err error) {
 	w := e.begin(now)
 	defer e.workspaces.Put(w)
-	_, err := e.settle(now, asBytes(ticket), cost, w)
+	receipt := asBytes(ticket)
+	if ticket == "" || ticket[0] != receiptVersion {
+		if receipt, err = w.verify(ticket); err != nil {
+			return err
+		}
+	}
+	_, err = e.settle(now, receipt, cost, true, w)
 	return err
 }
 
@@ -71,7 +74,7 @@ func (e *Engine) Renew(now time.Time, ticket string) (renewed bool, err error) {
 	return s.Done, err
 }
 
-func (e *Engine) settle(now time.Time, encoded []byte, cost int64, w *workspace) (settled bool, err error) {
+func (e *Engine) settle(now time.Time, encoded []byte, cost int64, evenIfForgotten bool, w *workspace) (settled bool, err error) {
 	r, err := e.compiled.Load().readReceipt(encoded, w)
 	if err != nil {
 		return false, err
@@ -80,7 +83,11 @@ func (e *Engine) settle(now time.Time, encoded []byte, cost int64, w *workspace)
 	if cost != KeepCost {
 		s.Change = cost - r.cost
 	}
-	if err := e.counters.Settle(w.micros, s); err != nil || !s.Done || s.Change == 0 {
+	if err = e.counters.Settle(w.micros, s); err == nil && !s.Done && evenIfForgotten && s.Change != 0 {
+		s.Ticket = counter.Ticket{}
+		err = e.counters.Settle(w.micros, s)
+	}
+	if err != nil || !s.Done || s.Change == 0 {
 		return s.Done && err == nil, err
 	}
 	for i := range s.Charges {

@@ -123,6 +123,20 @@ func TestATicketOfThisProcessIsNotRemembered(t *testing.T) {
 	}
 }
 
+func TestTheCostOfATicketOfThisProcessOutlivesTheTicket(t *testing.T) {
+	f := newFixture(t, `{"anonymous_hourly":20}`).withCapacity(40)
+	f.rule(`{"id":"r","path":"/export","limit":{"concurrent":1}}`)
+	request := from("192.0.2.1").to("GET", "/export").settling()
+	request.SettleOnce = true
+	d := f.ask(request)
+	f.admits(15, 15, from("192.0.2.2").settling())
+	f.settles(false, d, KeepCost) // it has been crowded out
+	if err := f.SettleOnce(f.now, d.Ticket, 17); err != nil {
+		t.Fatal(err)
+	}
+	f.admits(3, 4, from("192.0.2.1"))
+}
+
 func FuzzReceipt(f *testing.F) {
 	e := newFixture(f, `{}`)
 	e.rule(`{"id":"r","limit":{"count":5,"period":"day","per":["key:k"]}}`)
