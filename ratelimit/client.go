@@ -14,7 +14,11 @@ import (
 	"github.com/limiterd/limiterd/gateway/ticket"
 )
 
-const defaultTimeout = 250 * time.Millisecond
+const (
+	defaultTimeout = 250 * time.Millisecond
+	// lateAnswerWait is how long after the timeout an answer is still read, for its tickets.
+	lateAnswerWait = 30 * time.Second
+)
 
 var (
 	// ErrInvalid is a check or a settle that the daemon refuses, such as one with a malformed address.
@@ -106,7 +110,7 @@ func (c *Client) unanswered(cause error) (Result, error) {
 
 // sendChecks makes a batch's round trip, and logs only when the outcome differs from the last one.
 func (c *Client) sendChecks(b *batch[Result]) {
-	post(c.daemon, "/v1/check/batch", "checks", b)
+	b.results, b.err = c.askInTime(b)
 	if down := b.err != nil; c.down.Swap(down) != down {
 		logger := c.log()
 		switch {
@@ -117,6 +121,36 @@ func (c *Client) sendChecks(b *batch[Result]) {
 		default:
 			logger.Warn("limiterd is unavailable: letting traffic through until it is back", "error", b.err)
 		}
+	}
+}
+
+// askInTime lets a round trip go on past its deadline. A daemon that is only slow still decides the checks, and the
+// slots that they take would stay taken until their tickets lapsed.
+func (c *Client) askInTime(b *batch[Result]) ([]Result, error) {
+	left := time.Until(b.deadline)
+	if left <= 0 {
+		return nil, context.DeadlineExceeded
+	}
+	trip := &batch[Result]{items: b.items, size: b.size, deadline: b.deadline.Add(lateAnswerWait)}
+	answered, late := make(chan struct{}), make(chan struct{})
+	go func() {
+		post(c.daemon, "/v1/check/batch", "checks", trip)
+		select {
+		case answered <- struct{}{}:
+		case <-late:
+			for i := range trip.results {
+				c.settleReliably(&trip.results[i], Settlement{})
+			}
+		}
+	}()
+	timeout := time.NewTimer(left)
+	defer timeout.Stop()
+	select {
+	case <-answered:
+		return trip.results, trip.err
+	case <-timeout.C:
+		close(late)
+		return nil, context.DeadlineExceeded
 	}
 }
 

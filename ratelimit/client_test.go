@@ -24,6 +24,7 @@ type fakeDaemon struct {
 	mu      sync.Mutex
 	delay   time.Duration
 	batches [][]map[string]any
+	settles []Settlement
 	log     strings.Builder
 	conns   chan net.Conn
 }
@@ -39,22 +40,30 @@ func (f *fakeDaemon) Close() error   { close(f.conns); return nil }
 func (f *fakeDaemon) Addr() net.Addr { return &net.UnixAddr{} }
 
 func (f *fakeDaemon) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var batch struct{ Checks []map[string]any }
+	var batch struct {
+		Checks  []map[string]any
+		Settles []Settlement
+	}
 	if json.NewDecoder(http.MaxBytesReader(w, r.Body, answer.MaxBatchBytes)).Decode(&batch) != nil || len(batch.Checks) > answer.MaxBatchChecks {
 		w.WriteHeader(http.StatusRequestEntityTooLarge)
 		return
 	}
 	f.mu.Lock()
-	f.batches = append(f.batches, batch.Checks)
+	if f.settles = append(f.settles, batch.Settles...); batch.Checks != nil {
+		f.batches = append(f.batches, batch.Checks)
+	}
 	delay := f.delay
 	f.mu.Unlock()
 	select {
 	case <-time.After(delay):
 	case <-r.Context().Done():
 	}
-	results := make([]Result, len(batch.Checks))
+	results := make([]Result, len(batch.Checks)+len(batch.Settles))
 	for i, check := range batch.Checks {
 		results[i].Identity, _ = check["publisher"].(string)
+		if check["tier"] == "capped" {
+			results[i].Ticket, results[i].TicketSeconds = "slot", 600
+		}
 	}
 	_ = json.NewEncoder(w).Encode(map[string]any{"results": results})
 }
@@ -182,6 +191,22 @@ func TestFrozenDaemon(t *testing.T) {
 		}
 		if log := f.log.String(); strings.Count(log, "\n") != 2 || !strings.Contains(log, "unavailable") || !strings.Contains(log, "again") {
 			t.Errorf("log: %s", log)
+		}
+	})
+}
+
+func TestTheSlotOfALateAnswerIsFreed(t *testing.T) {
+	withFakeDaemon(t, nil, func(t *testing.T, c *Client, f *fakeDaemon) {
+		f.setDelay(3 * time.Second)
+		if result, err := c.Check(t.Context(), Request{Publisher: "alice", Tier: "capped"}); !result.Allowed || result.Ticket != "" || err != nil {
+			t.Errorf("%+v, %v", result, err)
+		}
+		f.setDelay(0)
+		time.Sleep(5 * time.Second)
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if !reflect.DeepEqual(f.settles, []Settlement{{Ticket: "slot"}}) {
+			t.Errorf("settled %+v", f.settles)
 		}
 	})
 }
