@@ -35,6 +35,9 @@ func (g *Gateway) Now() time.Time { return g.config.Now() }
 // Policy is the policy in force.
 func (g *Gateway) Policy() *policy.Policy { return g.config.Engine.Policy() }
 
+// RuleHeaders names the headers that the rules read. The list must not be changed.
+func (g *Gateway) RuleHeaders() []string { return g.config.Engine.Headers() }
+
 // SameToken compares what a caller sent with the check token, in a time that tells nothing of the token.
 func SameToken(sent, token string) bool {
 	return subtle.ConstantTimeCompare(bytesOf(sent), bytesOf(token)) == 1

@@ -120,6 +120,8 @@ func (x *exchange) startResponse() (length int64) {
 		x.client.writeHead(response.Status, x.headers, response.Length)
 		return response.Length
 	case response.Status == http.StatusNoContent:
+		// An app that announces a body here may yet send it, when the connection is another client's.
+		response.Close = response.Close || response.Length > 0 || response.Length == http1.Chunked
 		x.client.writeHead(response.Status, x.headers, http1.NoLength)
 	default:
 		x.client.writeHead(response.Status, x.headers, max(response.Length, http1.NoLength))

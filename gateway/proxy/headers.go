@@ -69,7 +69,7 @@ func (x *exchange) appendRequestHead(dst []byte) []byte {
 		line := &q.Lines[i]
 		kind := kindOf(line.Name)
 		switch {
-		case kind == rewritten, line.Is("Host"), q.ForThisHop(line.Name):
+		case kind == rewritten, line.Is("Host"), q.ForThisHop(line.Name), x.isLookalike(line.Name):
 		case kind == announcesTrailer:
 			announceTrailer(&q.Head, line.Value, func(name, value string) { dst = http1.AppendHeader(dst, name, value) })
 		case !trusted && (kind >= forwardedFor || sameToCGI(line.Name, policy.ClientIPHeader())):
@@ -98,10 +98,6 @@ func (x *exchange) appendRequestHead(dst []byte) []byte {
 	return append(x.appendHopHeaders(dst), "\r\n"...)
 }
 
-func sameToCGI(a, b string) bool {
-	return len(a) == len(b) && strings.EqualFold(strings.ReplaceAll(a, "_", "-"), strings.ReplaceAll(b, "_", "-"))
-}
-
 // appendHopHeaders writes the headers that concern the connection to the app.
 func (x *exchange) appendHopHeaders(dst []byte) []byte {
 	q := &x.request
@@ -113,7 +109,7 @@ func (x *exchange) appendHopHeaders(dst []byte) []byte {
 	} else if x.hasDoubtfulBody() {
 		dst = append(dst, "Connection: close\r\n"...)
 	}
-	if q.Length == http1.NoLength && (q.Method == http.MethodPost || q.Method == http.MethodPut || q.Method == http.MethodPatch) {
+	if q.Length == http1.NoLength && takesBody(q.Method) {
 		return http1.AppendLength(dst, 0) // some servers insist on one
 	}
 	return http1.AppendLength(dst, q.Length)
@@ -132,14 +128,14 @@ func (x *exchange) upgrade() string {
 	return q.Upgrade
 }
 
-// hasDoubtfulBody marks a body that some servers do not expect, and would read as further requests.
+// hasDoubtfulBody marks a body that some servers leave unread, and then take for further requests: that of a method
+// which usually has none, and one that the server believes it has not yet asked for.
 func (x *exchange) hasDoubtfulBody() bool {
-	return x.request.HasBody() && (x.request.Method == http.MethodGet || x.request.Method == http.MethodHead)
+	return x.request.HasBody() && (!takesBody(x.request.Method) || len(x.request.Values("Expect")) > 0)
 }
 
-// requestTrailer keeps out of a trailer what a client may not say in a header, since some servers merge the two.
-func requestTrailer(lines []gateway.Header) []gateway.Header {
-	return slices.DeleteFunc(lines, func(line gateway.Header) bool { return kindOf(line.Name) != passed || line.Is("Host") })
+func takesBody(method string) bool {
+	return method == http.MethodPost || method == http.MethodPut || method == http.MethodPatch
 }
 
 // responseHeaders picks the lines of the app's headers or trailer that the client gets.

@@ -26,7 +26,9 @@ func newHTTP2Server(p *Proxy) *http2Server {
 		MaxHeaderBytes:    answer.MaxHeaderBytes,
 		ReadHeaderTimeout: p.timeouts.head,
 		IdleTimeout:       p.timeouts.idle,
-		ErrorLog:          log.New(warnings{p.clientLog}, "", 0),
+		// A stream's own deadline only queues a reset, which never leaves while the client reads nothing.
+		HTTP2:    &http.HTTP2Config{WriteByteTimeout: p.timeouts.idle},
+		ErrorLog: log.New(warnings{p.clientLog}, "", 0),
 
 		DisableGeneralOptionsHandler: true,
 	}}

@@ -94,7 +94,7 @@ func (x *exchange) copyRequest(chunked bool) error {
 		data := buffer[:n]
 		if chunked {
 			if x.message = http1.AppendChunk(x.message[:0], data); last {
-				x.message = http1.AppendLastChunk(x.message, requestTrailer(x.client.trailer()))
+				x.message = http1.AppendLastChunk(x.message, x.requestTrailer())
 			}
 			data = x.message
 		}

@@ -1,0 +1,33 @@
+package proxy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/limiterd/limiterd/gateway"
+)
+
+// An app must not act on a header that the decision did not see, such as a token or the account that a rule counts.
+
+// isLookalike marks a name such as X_Account, which CGI, WSGI and Rack take for the X-Account that a decision reads.
+func (x *exchange) isLookalike(name string) bool {
+	return strings.Contains(name, "_") && x.decisionReads(name, sameToCGI) && !x.decisionReads(name, strings.EqualFold)
+}
+
+// requestTrailer keeps out of a trailer what must be said in a header or not at all, since some servers merge the two.
+func (x *exchange) requestTrailer() []gateway.Header {
+	return slices.DeleteFunc(x.client.trailer(), func(line gateway.Header) bool {
+		return kindOf(line.Name) != passed || line.Is("Host") || line.Is("Authorization") || x.decisionReads(line.Name, sameToCGI)
+	})
+}
+
+// decisionReads looks for a name among the headers that the settings and the rules name.
+func (x *exchange) decisionReads(name string, same func(a, b string) bool) bool {
+	settings := x.proxy.gateway.Policy().Settings()
+	return same(name, settings.TokenHeader) || same(name, settings.ClientIPHeader) ||
+		slices.ContainsFunc(x.proxy.gateway.RuleHeaders(), func(read string) bool { return same(name, read) })
+}
+
+func sameToCGI(a, b string) bool {
+	return len(a) == len(b) && strings.EqualFold(strings.ReplaceAll(a, "_", "-"), strings.ReplaceAll(b, "_", "-"))
+}
