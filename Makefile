@@ -5,6 +5,8 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 DATA    ?= data
 
 FUZZTIME ?= 5s
+# What torture and properties add to every seed. Give the number that a run printed to repeat it.
+SEED     := $(shell date +%s)
 
 # Run by version, so that their dependencies stay out of go.mod.
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
@@ -17,7 +19,7 @@ UNITS   = limiterd.service limiterd.socket limiterd-backup.service limiterd-back
 # The race detector needs cgo, which Go turns off where it finds no C compiler.
 RACE    = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build run demo test lint web bench torture fuzz dist install uninstall clean help
+.PHONY: build run demo test lint web bench torture faults properties fuzz dist install uninstall clean help
 
 build: ## build bin/limiterd
 	$(BUILD) -o $(BINARY) ./cmd/limiterd
@@ -54,9 +56,17 @@ web/node_modules: web/package-lock.json
 bench: ## measure speed and memory against other limiters; BENCH passes arguments
 	cd bench && go run . $(BENCH)
 
-torture: ## run the long fault tests, then fuzz
-	LIMITERD_TORTURE=long go test -v -count=1 -parallel 16 -timeout 1h ./cmd/limiterd/torture
-	$(MAKE) fuzz
+torture: ## run the long fault tests, the property tests with new seeds, and the fuzz tests
+	@failed=; for part in faults properties fuzz; do $(MAKE) $$part SEED=$(SEED) || failed="$$failed $$part"; done; \
+	test -z "$$failed" || { echo "failed with SEED=$(SEED):$$failed"; exit 1; }
+
+faults: ## run the long fault tests
+	LIMITERD_SEED=$(SEED) LIMITERD_TORTURE=long go test -v -count=1 -parallel 16 -timeout 45m ./cmd/limiterd/torture
+
+properties: ## run the property tests with new seeds; SEED repeats a run
+	LIMITERD_SEED=$(SEED) LIMITERD_TORTURE=long go test -count=1 -timeout 15m $$(grep -rlE --include='*_test.go' \
+	  'enginetest|rapid\.Check' ./admin ./cmd/limiterd/internal ./engine ./gateway ./ratelimit ./storage | xargs -n 1 dirname | sort -u)
+	LIMITERD_SEED=$(SEED) go test -count=1 -timeout 15m -run 'MatchesASort|TestANodeOnRedisAnswersAsALoneNode' ./cmd/limiterd/e2e
 
 fuzz: ## run each fuzz test for FUZZTIME; commit what it leaves in testdata/fuzz
 	@grep -rE --include='*_test.go' --exclude-dir=node_modules '^func Fuzz' . | sed -E 's|/[^/]*:func (Fuzz[[:alnum:]_]*).*| \1|' | \

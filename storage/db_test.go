@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,6 +14,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
@@ -189,7 +189,7 @@ func TestBadFileIsRefusedByNameAndLeftAsFound(t *testing.T) {
 func TestFlippedBitIsRefusedOrHarmless(t *testing.T) {
 	data, path, page := soundFile(t), filepath.Join(t.TempDir(), FileName), os.Getpagesize()
 	noError(t, os.WriteFile(path, data, 0o600))
-	want, random, refused := dumpFile(t, path), rand.New(rand.NewPCG(5, 6)), 0
+	want, random, refused := dumpFile(t, path), seeded.Rand(5, 6), 0
 	for i := range 1500 {
 		// Half go to the start of a page, where the structure is.
 		at, bit := random.IntN(len(data)/page)*page+random.IntN([]int{page, 64}[i%2]), byte(1)<<random.IntN(8)
@@ -210,7 +210,7 @@ func TestFlippedBitIsRefusedOrHarmless(t *testing.T) {
 func TestInspectionAcceptsAnyHistoryOfWrites(t *testing.T) {
 	db, _ := openStore(t, t.TempDir())
 	db.bolt.NoSync = true
-	random := rand.New(rand.NewPCG(7, 8))
+	random := seeded.Rand(7, 8)
 	for range 300 {
 		noError(t, db.update(func(root bucket) (err error) {
 			name := fmt.Sprint(random.IntN(3))

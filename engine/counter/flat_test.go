@@ -2,8 +2,9 @@ package counter
 
 import (
 	"maps"
-	"math/rand/v2"
 	"testing"
+
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 )
 
 func TestFlatEqualsAMap(t *testing.T) {
@@ -13,7 +14,7 @@ func TestFlatEqualsAMap(t *testing.T) {
 		"all at zero": func(n uint32) uint32 { return n },
 		"all at end":  func(n uint32) uint32 { return -n },
 	} {
-		random := rand.New(rand.NewPCG(1, 2))
+		random := seeded.Rand(1, 2)
 		var flat Flat[uint32, int]
 		model := map[uint32]int{}
 		for step := range 20_000 {

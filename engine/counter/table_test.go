@@ -1,12 +1,12 @@
 package counter
 
 import (
-	"math/rand/v2"
 	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
 
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/engine/limit"
 )
 
@@ -52,7 +52,7 @@ func restored(t *testing.T, table *Table) *Table {
 func TestWindowKeepsItsPromiseThroughSweepsAndRestarts(t *testing.T) {
 	type hit struct{ at, cost int64 }
 	for seed := range uint64(40) {
-		random := rand.New(rand.NewPCG(seed, 0))
+		random := seeded.Rand(seed, 0)
 		window := limit.Window{Count: random.Int64N(300), Seconds: []int64{1, 7, 60, 3600, limit.MaxWindowSeconds}[seed%5]}
 		l, length := NewWindow("w", window), window.Seconds*limit.Second
 		table, now := NewTable(100, Seed{1, seed, 3, 4}), int64(epoch)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/counter"
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/engine/usage/record"
@@ -48,7 +49,7 @@ type sampleKey struct {
 // of the end of a slot, a day or a month. Every verdict, every limit's use and the samples must equal the model's.
 func Run(t testing.TB, seed uint64, steps int, store Store) {
 	r := &run{
-		TB: t, random: rand.New(rand.NewPCG(seed, 15)), now: time.Date(2027, 1, 30, 23, 58, 0, 0, time.UTC),
+		TB: t, random: seeded.Rand(seed, 15), now: time.Date(2027, 1, 30, 23, 58, 0, 0, time.UTC),
 		policy: testPolicy(t), recorder: record.NewRecorder(1000),
 		limits: newLimits(), model: model{charged: map[[2]string][]*request{}}, samples: map[sampleKey]usage.Sample{},
 	}

@@ -2,17 +2,20 @@ package limit
 
 import (
 	"flag"
+	"fmt"
 	"math/big"
 	"os"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 )
 
 const start = 1_800_000_000 * Second
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line overrides it
+	_ = flag.Set("rapid.seed", fmt.Sprint(seeded.Seed(1))) // the command line overrides it
 	os.Exit(m.Run())
 }
 

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 )
 
 func TestADocumentOfFormat1IsUpgraded(t *testing.T) {
@@ -69,7 +71,7 @@ func editAtRandom(d *Draft, random *rand.Rand) {
 func testHash(n int) string { return fmt.Sprintf("%02x%062x", n%3, n) }
 
 func TestAPolicyThatFollowsDeltasEqualsTheOriginal(t *testing.T) {
-	random, store, follower := rand.New(rand.NewPCG(5, 6)), NewStore(Default(), nil, time.Now), Default()
+	random, store, follower := seeded.Rand(5, 6), NewStore(Default(), nil, time.Now), Default()
 	store.WatchEdits(func(_ *Policy, delta *Delta) {
 		follower = must(follower.Apply(must(ReadDelta(must(json.Marshal(delta))))))
 	})

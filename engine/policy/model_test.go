@@ -3,14 +3,15 @@ package policy
 import (
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"net/netip"
 	"slices"
 	"testing"
+
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 )
 
 func TestRuleOrderMatchesAList(t *testing.T) {
-	random, p := rand.New(rand.NewPCG(1, 2)), Default()
+	random, p := seeded.Rand(1, 2), Default()
 	var model []string
 	stored := map[string]int{} // what a journal would hold
 	for step := range 3000 {
@@ -66,7 +67,7 @@ func TestSpacedPositionsAreKept(t *testing.T) {
 
 // Every version is checked at the end, so a later edit that wrote to shared structure would show.
 func TestEveryVersionMatchesANaiveSearch(t *testing.T) {
-	random, customers := rand.New(rand.NewPCG(3, 4)), []string{"a", "a-b", "b"}
+	random, customers := seeded.Rand(3, 4), []string{"a", "a-b", "b"}
 	address := func() netip.Addr {
 		return netip.AddrFrom4([4]byte{10, byte(random.IntN(4)), byte(random.IntN(256)), 1})
 	}

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"net/netip"
 	"path"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/policy"
 )
@@ -108,7 +108,7 @@ func naiveMatch(rules []*policy.Rule, r *Request) (all []int, cost int64, exempt
 }
 
 func TestTheIndexEqualsTryingEachRuleForEachReading(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := seeded.Rand(1, 2)
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	rarely := func(choices ...string) string { return pick("", "", "", pick(choices...)) }
 	var m Matcher

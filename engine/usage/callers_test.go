@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"net/netip"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
@@ -97,7 +97,7 @@ func TestATokenShowsItsLastUse(t *testing.T) {
 }
 
 func TestNetworksMatchAModel(t *testing.T) {
-	n, random := newNode(t, "2024-01-10 12:00:00"), rand.New(rand.NewPCG(2, 4))
+	n, random := newNode(t, "2024-01-10 12:00:00"), seeded.Rand(2, 4)
 	first := usage.HourOf(n.now)
 	model, addresses := map[netip.Prefix]activity.Network{}, map[identity.ID]bool{}
 	for step := range 6000 {

@@ -1,13 +1,13 @@
 package usage_test
 
 import (
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
@@ -21,7 +21,7 @@ func terms(tier string, state policy.State) billing.TierAndState {
 
 // simulate runs 100 days of seeded traffic, and gives what each slot was offered and served.
 func simulate(n *node, restarts bool) (offered, got []int64) {
-	random := rand.New(rand.NewPCG(1, 100))
+	random := seeded.Rand(1, 100)
 	for step := range 100 * 288 {
 		var ok, refused int64
 		if step == 0 || random.IntN(4) > 0 {

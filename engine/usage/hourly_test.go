@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/engine/usage/record"
@@ -36,7 +37,7 @@ func randomDecision(random *rand.Rand) engine.Decision {
 }
 
 func TestCountsMatchAModel(t *testing.T) {
-	n, random := newNode(t, "2024-01-10 12:00:00"), rand.New(rand.NewPCG(7, 7))
+	n, random := newNode(t, "2024-01-10 12:00:00"), seeded.Rand(7, 7)
 	first := usage.HourOf(n.now)
 	model := [2]map[identity.ID]usage.Count{{}, {}}
 	for step := range 20_000 {

@@ -3,7 +3,6 @@ package usage_test
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/engine/usage/billing"
 )
@@ -79,7 +79,7 @@ func TestAnIngestPastRetentionCannotBeUndone(t *testing.T) {
 
 // Checks, ingests, undos and imports come in any order. The samples equal a model's, and the breakdown adds up to them.
 func TestIngestsAndImportsEqualAModel(t *testing.T) {
-	n, random := newNode(t, "2024-01-31 23:00:00", "acme"), rand.New(rand.NewPCG(18, 5))
+	n, random := newNode(t, "2024-01-31 23:00:00", "acme"), seeded.Rand(18, 5)
 	first := usage.SlotOf(n.now)
 	n.pass(2 * time.Hour)
 	model := map[usage.Slot]map[uint64]usage.Sample{} // by ingest, or 0

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/engine/usage/activity"
@@ -56,7 +57,7 @@ func TestBatchesCountOnceInAnyOrder(t *testing.T) {
 		}
 		batches = slices.Concat(batches, f.batches, f.batches)
 	}
-	rand.New(rand.NewPCG(4, 4)).Shuffle(len(batches), func(i, j int) { batches[i], batches[j] = batches[j], batches[i] })
+	seeded.Rand(4, 4).Shuffle(len(batches), func(i, j int) { batches[i], batches[j] = batches[j], batches[i] })
 	for i, data := range batches {
 		n.ok(n.Commit(must(usage.DecodeBatch(data))))
 		if i%25 == 0 {

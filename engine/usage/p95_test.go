@@ -1,10 +1,10 @@
 package usage_test
 
 import (
-	"math/rand/v2"
 	"slices"
 	"testing"
 
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/engine/usage/billing"
 )
 
@@ -18,7 +18,7 @@ func nearestRank(values []int64) int64 {
 }
 
 func TestP95EqualsASort(t *testing.T) {
-	random := rand.New(rand.NewPCG(9, 5))
+	random := seeded.Rand(9, 5)
 	for round := range 1200 {
 		slots := round
 		if round > 1000 {

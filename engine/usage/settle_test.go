@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/engine/usage/record"
@@ -19,7 +19,7 @@ import (
 // Three nodes check and settle around the end of a month, and their batches arrive in any order and twice.
 func TestSettlesEqualAModel(t *testing.T) {
 	for seed := range uint64(4) {
-		n, random := newNode(t, "2024-01-31 23:30:00", "acme"), rand.New(rand.NewPCG(seed, 15))
+		n, random := newNode(t, "2024-01-31 23:30:00", "acme"), seeded.Rand(seed, 15)
 		followers := []*follower{newFollower(), newFollower()}
 		recorders := []*record.Recorder{n.Recorder, followers[0].Recorder, followers[1].Recorder}
 		callers := []engine.Decision{served(acme(), 0), served(acme(), 0), served(identity.Publisher("p"), 0), served(ipv6("2001:db8:1:2::", 64), 0)}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
@@ -64,7 +64,7 @@ func (c caller) isClosed() {
 func TestPipelinedRequestsAreEachDecidedOnceHoweverTheyAreCut(t *testing.T) {
 	const requests = 2000
 	l := listen(t, "", func(_ *policy.Draft, s *policy.Settings) { s.AnonymousHourly = new(int64(1e6)) })
-	random := rand.New(rand.NewPCG(1, 2))
+	random := seeded.Rand(1, 2)
 	var stream strings.Builder
 	for range requests {
 		body := `{"ip":"203.0.113.7"` + strings.Repeat(" ", random.IntN(1<<random.IntN(16))) + `}`

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
@@ -129,7 +130,7 @@ func composePair(random *rand.Rand) (fromClient, fromApp []byte) {
 }
 
 func TestGoodMessagesPassAsThroughHTTPUtil(t *testing.T) {
-	c, random := newComparison(t), rand.New(rand.NewPCG(20, 26))
+	c, random := newComparison(t), seeded.Rand(20, 26)
 	for range 400 {
 		fromClient, fromApp := composePair(random)
 		if ours, _ := c.compare(t, fromClient, fromApp); len(ours.forwarded) != 1 || ours.response == "" {

@@ -1,7 +1,6 @@
 package redis
 
 import (
-	"math/rand/v2"
 	"os"
 	"testing"
 
@@ -28,7 +27,7 @@ func (p promptNode) Settle(now int64, s *counter.Settlement) error {
 func TestNodesOnRedisEqualTheModel(t *testing.T) {
 	seed, steps := uint64(15), 1500
 	if os.Getenv("LIMITERD_TORTURE") == "long" {
-		seed, steps = rand.Uint64(), 10_000
+		steps = 10_000
 	}
 	overEachLayout(t, func(t *testing.T, servers []*redistest.Server) {
 		nodes := []*node{nodeOn(t, servers), nodeOn(t, servers)}

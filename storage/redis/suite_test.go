@@ -2,6 +2,7 @@ package redis
 
 import (
 	"flag"
+	"fmt"
 	"math/big"
 	"slices"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/limiterd/limiterd/engine/counter"
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/engine/limit"
 	"github.com/limiterd/limiterd/storage/redis/redistest"
 )
@@ -159,7 +161,7 @@ func TestManyLimitsInOneRequest(t *testing.T) {
 // fixSeed makes a property test the same in every run, unless it is given a seed.
 func fixSeed(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
-		must(t, seed.Value.Set("8"))
+		must(t, seed.Value.Set(fmt.Sprint(seeded.Seed(8))))
 	}
 }
 

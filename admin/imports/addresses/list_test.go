@@ -2,12 +2,12 @@ package addresses_test
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"net/netip"
 	"strings"
 	"testing"
 
 	"github.com/limiterd/limiterd/admin/imports/addresses"
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 )
 
 // read renders each entry as prefix[=name][#note].
@@ -140,7 +140,7 @@ func TestTitlesAreReported(t *testing.T) {
 }
 
 func TestRangeCoversExactly(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := seeded.Rand(1, 2)
 	address := func(n int) netip.Addr { return netip.AddrFrom4([4]byte{10, 0, byte(n >> 8), byte(n)}) }
 	for range 200 {
 		first := random.IntN(500)

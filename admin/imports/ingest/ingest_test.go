@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/limiterd/limiterd/admin/imports/ingest"
 	"github.com/limiterd/limiterd/admin/imports/policyfile"
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/engine/usage/billing"
@@ -120,7 +120,7 @@ func line(host int, ago time.Duration, path string) string {
 // A log grows, and is ingested at random lengths, cut in the middle of a line, with kills and undos in between.
 func TestNothingIsDoubledOrLost(t *testing.T) {
 	for seed := range uint64(40) {
-		random := rand.New(rand.NewPCG(seed, 18))
+		random := seeded.Rand(seed, 18)
 		f, want := newFixture(t), map[string]int64{}
 		var text strings.Builder
 		for range 200 {

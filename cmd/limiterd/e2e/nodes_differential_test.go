@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"reflect"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/limiterd/limiterd/cmd/limiterd/internal/rig"
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 )
 
 // twins is a lone node and a node on Redis, which get the same calls. Redis runs by its own clock and expires its keys.
@@ -74,7 +74,7 @@ func (w *twins) post(path string, bodies [2]string) (tickets [2]string) {
 }
 
 func (w *twins) play(round int) {
-	random := rand.New(rand.NewPCG(13, 1))
+	random := seeded.Rand(13, 1)
 	var open [][2]string
 	for range 700 {
 		who := random.IntN(2)

@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"net/url"
 	"reflect"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/limiterd/limiterd/cmd/limiterd/internal/rig"
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 )
 
 type p95Item struct {
@@ -90,7 +90,7 @@ func sortedP95(period string, requests, denied []int64) p95Item {
 func TestUsageOfALeapMonthMatchesASort(t *testing.T) {
 	t.Parallel()
 	d := startWithCustomer(t)
-	random, start := rand.New(rand.NewPCG(2, 29)), time.Date(2024, 2, 1, 0, 0, 0, 0, time.UTC)
+	random, start := seeded.Rand(2, 29), time.Date(2024, 2, 1, 0, 0, 0, 0, time.UTC)
 	requests, denied := make([]int64, 29*288), make([]int64, 29*288)
 	file := []byte("customer,time,requests,denied\n")
 	for i := range requests {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/limiterd/limiterd/cmd/limiterd/internal/rig"
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/storage"
 )
 
@@ -66,7 +67,7 @@ func damage(sound []byte, n int, random *rand.Rand) (what string, spoilt []byte)
 func TestADamagedFileIsRefusedOrServedRight(t *testing.T) {
 	t.Parallel()
 	d, shown := usedDatabase(t)
-	path, random := databaseIn(d.Data), rand.New(rand.NewPCG(1, 2))
+	path, random := databaseIn(d.Data), seeded.Rand(1, 2)
 	sound, outcomes := contentOf(t, path), map[string]int{}
 	for n := range sized(24, 1000) {
 		what, spoilt := damage(sound, n, random)
@@ -101,7 +102,7 @@ func TestADamagedFileIsRefusedOrServedRight(t *testing.T) {
 func TestDamageUnderARunningDaemonIsFound(t *testing.T) {
 	t.Parallel()
 	d, shown := usedDatabase(t)
-	path, random := databaseIn(d.Data), rand.New(rand.NewPCG(3, 4))
+	path, random := databaseIn(d.Data), seeded.Rand(3, 4)
 	sound, outcomes := contentOf(t, path), map[string]int{}
 	for n := range sized(8, 400) {
 		must(t, os.WriteFile(path, sound, 0o600))

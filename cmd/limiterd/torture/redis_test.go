@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/limiterd/limiterd/cmd/limiterd/internal/rig"
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/storage/redis/redistest"
 )
 
@@ -138,7 +139,7 @@ func TestRedisFailsWhileCostsAreSettled(t *testing.T) {
 	defer stop()
 	for worker := range uint64(workers) {
 		traffic.Go(func() {
-			for random := rand.New(rand.NewPCG(worker, 21)); ctx.Err() == nil; time.Sleep(time.Millisecond) {
+			for random := seeded.Rand(worker, 21); ctx.Err() == nil; time.Sleep(time.Millisecond) {
 				if err := m.request(random); err != nil {
 					t.Error(err)
 					return

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/limiterd/limiterd/cmd/limiterd/internal/rig"
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/storage"
 	"github.com/limiterd/limiterd/storage/inspect"
 )
@@ -64,7 +64,7 @@ func startAndFail(t *testing.T, data string) *rig.Process {
 
 func TestAMigrationCanBeKilledAtAnyMoment(t *testing.T) {
 	t.Parallel()
-	old, random := largeFormat1(t, sized(8, 48)), rand.New(rand.NewPCG(1, 2))
+	old, random := largeFormat1(t, sized(8, 48)), seeded.Rand(1, 2)
 	data := t.TempDir()
 	reset := func() {
 		must(t, errors.Join(os.RemoveAll(data), os.Mkdir(data, 0o700), os.WriteFile(databaseIn(data), old, 0o600)))

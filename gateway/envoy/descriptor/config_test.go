@@ -2,10 +2,11 @@ package descriptor
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 )
 
 const shop = `
@@ -66,7 +67,7 @@ func TestMatch(t *testing.T) {
 }
 
 func TestWildcardsAgreeWithARegularExpression(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := seeded.Rand(1, 2)
 	word := func(letters string) (text string) {
 		for range random.IntN(6) {
 			text += string(letters[random.IntN(len(letters))])

@@ -14,6 +14,7 @@ import (
 
 	"github.com/limiterd/limiterd/admin/imports/accesslog"
 	"github.com/limiterd/limiterd/admin/imports/policyfile"
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 	"github.com/limiterd/limiterd/engine/policy"
 )
 
@@ -64,7 +65,7 @@ func zipped(t *testing.T, text string) string {
 // The traffic comes in bursts of ten minutes, 45 minutes apart, so that no hit is near the edge of a window when it matters.
 func TestAgainstAModel(t *testing.T) {
 	const limit = 8
-	random := rand.New(rand.NewPCG(3, 4))
+	random := seeded.Rand(3, 4)
 	var (
 		log     strings.Builder
 		clock   time.Time
@@ -111,7 +112,7 @@ func TestAgainstAModel(t *testing.T) {
 }
 
 func TestP95OfEachMonth(t *testing.T) {
-	random := rand.New(rand.NewPCG(5, 6))
+	random := seeded.Rand(5, 6)
 	var log strings.Builder
 	counts := make([]int64, 288) // half in January, half in February
 	for slot := range counts {
