@@ -9,9 +9,9 @@ import (
 	"github.com/limiterd/limiterd/engine/usage/billing"
 )
 
-// backdatePlans tells the ledger that the companies have had their tiers since their history began.
+// backdatePlans tells the ledger that the companies have had their tiers since their traffic was first measured.
 func backdatePlans(d daemon.Insides, now time.Time) error {
-	start := (usage.DayOf(now) - historyDays).Time()
+	start := (usage.DayOf(now) - measuredDays).Time()
 	draft := d.Policies.Current().EditAt(start)
 	if err := putPlans(draft); err != nil {
 		return err

@@ -17,41 +17,49 @@ import (
 
 const (
 	historyDays = 90
-	hourlyHours = 48
-	slotSeconds = 300
+	// measuredDays reach back into last month, whatever the date.
+	measuredDays = 32
+	hourlyHours  = 48
+	slotSeconds  = 300
 )
 
-// loadSamples gives every company its traffic up to the slot end. It then closes each month as of its own end, so
-// that the month has the events that it would have had.
+// loadSamples gives every company its traffic up to the slot end. The older days are imported, which is quick. The
+// others are stored as measured traffic, which has origins and causes events.
 func loadSamples(d daemon.Insides, now time.Time, end usage.Slot) error {
-	first := (usage.DayOf(now) - historyDays).FirstSlot()
-	batch := usage.Batch{Node: "demo", Number: 1, UpFrom: first, UpEnd: end}
-	for n, c := range companies() {
-		samples := c.samples(first, end, c.ceiling(d.Policies.Current()))
-		batch.Traffic = append(batch.Traffic, usage.Traffic{Customer: c.id(), Samples: samples, Origins: divide(samples, c.origins(n))})
+	first, measured := (usage.DayOf(now) - historyDays).FirstSlot(), (usage.DayOf(now) - measuredDays).FirstSlot()
+	var ids []string
+	samples := map[string][]usage.Sample{}
+	for _, c := range companies() {
+		ids, samples[c.id()] = append(ids, c.id()), c.samples(first, end, c.ceiling(d.Policies.Current()))
 	}
-	if err := d.Sink.Commit(&batch); err != nil {
+	if err := d.Ledger.Load((measured + 1).Time(), ids, func(id string) []usage.Sample { return samples[id][:measured-first] }); err != nil {
 		return err
 	}
-	for month := usage.MonthOf(first.Time()) + 1; month.Time().Add(time.Hour).Before(now); month++ {
-		if err := d.Ledger.ClosePeriods(context.Background(), month.Time().Add(time.Hour)); err != nil {
+	for from := measured; from < end; from += usage.SlotsPerDay {
+		batch := usage.Batch{Node: "demo", Number: uint64(from), UpFrom: from, UpEnd: min(from+usage.SlotsPerDay, end)}
+		for n, c := range companies() {
+			day := samples[c.id()][from-first : batch.UpEnd-first]
+			batch.Traffic = append(batch.Traffic, usage.Traffic{Customer: c.id(), Samples: day, Origins: divide(day, c.origins(n))})
+		}
+		if err := d.Sink.Commit(&batch); err != nil {
+			return err
+		}
+		if err := d.Ledger.ClosePeriods(context.Background(), (batch.UpEnd + 1).Time()); err != nil {
 			return err
 		}
 	}
-	return d.Ledger.ClosePeriods(context.Background(), now)
+	return nil
 }
 
-// divide shares each day's samples among some origins, and leaves a little to none of them.
-func divide(samples []usage.Sample, origins []origin) (counts []usage.OriginCount) {
-	for day := range slices.Chunk(samples, usage.SlotsPerDay) {
-		var requests, denied float64
-		for _, s := range day {
-			requests, denied = requests+float64(s.Requests), denied+float64(s.Denied)
-		}
-		for _, o := range origins {
-			share := 0.99 * o.share
-			counts = append(counts, usage.OriginCount{Day: day[0].Slot.Day(), Kind: o.kind, ID: o.id, Requests: int64(requests * share), Denied: int64(denied * share)})
-		}
+// divide shares a day's samples among some origins, and leaves a little to none of them.
+func divide(day []usage.Sample, origins []origin) (counts []usage.OriginCount) {
+	var requests, denied float64
+	for _, s := range day {
+		requests, denied = requests+float64(s.Requests), denied+float64(s.Denied)
+	}
+	for _, o := range origins {
+		share := 0.99 * o.share
+		counts = append(counts, usage.OriginCount{Day: day[0].Slot.Day(), Kind: o.kind, ID: o.id, Requests: int64(requests * share), Denied: int64(denied * share)})
 	}
 	return counts
 }
