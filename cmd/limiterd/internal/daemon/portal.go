@@ -104,7 +104,7 @@ func warnOfPortal(h *host, listens bool) {
 	switch o := h.options; {
 	case listens && o.Follower:
 		h.log.Warn().Msg("a follower's portal shows limits, but has no history and opens no link: send the portal's requests to the primary")
-	case listens && o.PortalURL == "":
+	case listens && o.PortalURL == "" && o.Demo == nil:
 		h.log.Warn().Msg("without --portal-url, links lead to the portal's own listener, and neither mails nor the 429 link to it")
 	case !listens && o.PortalURL != "" && !o.Follower:
 		h.log.Warn().Msg("--portal-url is set, but this node serves no portal: add --portal-listen")
