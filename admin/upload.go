@@ -8,6 +8,7 @@ import (
 	"hash"
 	"io"
 	"net/http"
+	"runtime/debug"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -16,7 +17,10 @@ import (
 	"github.com/limiterd/limiterd/gateway/answer"
 )
 
-const uploadTimeout = 10 * time.Minute
+const (
+	uploadTimeout = 10 * time.Minute
+	largeFile     = 4 << 20
+)
 
 // Preview is the input of a route that can show what it would do, and be held to what it has shown.
 type Preview struct {
@@ -98,13 +102,23 @@ func uploadRoute[In, Out any, P interface {
 		s.importing.Lock()
 		defer s.importing.Unlock()
 		defer limitMemory(memory + 5*op.MaxBodyBytes)()
+		if len(u.file) > largeFile {
+			defer debug.FreeOSMemory() // or the next file's allowance would start on top of this one's garbage
+		}
 		return handle(ctx, in)
 	})
 }
 
 func (in *Upload) read(from *caller, limit int64) (err error) {
 	_ = http.NewResponseController(from.writer).SetReadDeadline(time.Now().Add(uploadTimeout)) // else the server's shorter one stays
-	if in.file, err = io.ReadAll(http.MaxBytesReader(from.writer, from.request.Body, limit)); err != nil {
+	body := http.MaxBytesReader(from.writer, from.request.Body, limit)
+	if length := from.request.ContentLength; length >= 0 { // the guard has held it to the limit
+		in.file = make([]byte, length)
+		_, err = io.ReadFull(body, in.file)
+	} else {
+		in.file, err = io.ReadAll(body)
+	}
+	if err != nil {
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 			return err
 		}

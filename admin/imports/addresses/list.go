@@ -55,8 +55,8 @@ type List struct {
 	shared    map[Labels]*Labels
 }
 
-// Read returns a list of at least one entry. An error is a *sheet.Error; with one about the columns, the list
-// still has its Columns.
+// Read returns a list of at least one entry, and may overwrite the file. An error is a *sheet.Error; with one
+// about the columns, the list still has its Columns.
 func Read(file []byte, options Options) (*List, error) {
 	list := &List{Reading: Reading{Columns: []sheet.Column{}, Titles: []Title{}, Warnings: []string{}}, service: options.Service, shared: map[Labels]*Labels{}}
 	s, err := sheet.Open(file)

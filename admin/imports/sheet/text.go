@@ -22,11 +22,14 @@ func Decoder() transform.Transformer {
 	return textunicode.BOMOverride(transform.Nop)
 }
 
-// Text returns a file as UTF-8 with "\n" line ends.
+// Text returns a file as UTF-8 with "\n" line ends. The result may share the file's memory.
 func Text(file []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(Decoder(), file)
-	if err != nil {
-		return nil, Errorf(0, "the file is not text: %v", err)
+	text := file
+	if len(file) > 0 && file[0] >= utf8.RuneSelf { // only then can it have a byte-order mark, and decoding copies it
+		var err error
+		if text, _, err = transform.Bytes(Decoder(), file); err != nil {
+			return nil, Errorf(0, "the file is not text: %v", err)
+		}
 	}
 	for _, lineEnd := range []string{"\r\n", "\r"} {
 		if bytes.Contains(text, []byte(lineEnd)) {

@@ -42,14 +42,18 @@ func TestTheLargestImportsFitInMemory(t *testing.T) {
 			for ; file.Len() < size-100; rows++ {
 				file.WriteString(c.line(rows))
 			}
-			withinCap := capMemory(t, d, c.limit)
 			for _, query := range []string{"?dry_run=true", ""} {
+				withinCap := capMemory(t, d, c.limit)
 				if got := d.Admin("POST", c.target+query, file.String()).Want(200).Object()["added"]; got != float64(rows) {
 					t.Errorf("%v of %d rows were added", got, rows)
 				}
+				t.Logf("%s%s, %d rows: peak RSS %.0f MiB with the mapped database", c.target, query, rows, memory(t, d.PID(), "VmHWM"))
+				withinCap()
+				// The cap counts addresses that the runtime has given back, so each import gets a process of its own.
+				if d.Stop(); query != "" {
+					d.Restart()
+				}
 			}
-			t.Logf("%d rows in %d KiB: peak RSS %.0f MiB with the mapped database", rows, size>>10, memory(t, d.PID(), "VmHWM"))
-			withinCap()
 		})
 	}
 }
