@@ -26,7 +26,12 @@ type AddressListUpload struct {
 }
 
 func (in *AddressListUpload) list(needsCustomers bool) (*addresses.List, error) {
-	return addresses.Read(in.takeFile(), addresses.Options{Service: in.Service, Columns: in.Columns, NeedsCustomers: needsCustomers})
+	list, err := addresses.Read(in.takeFile(), addresses.Options{Service: in.Service, Columns: in.Columns, NeedsCustomers: needsCustomers})
+	const bytesPerBinding = 850 // in the draft and in its transaction together
+	if err == nil {
+		in.memory.allow(bytesPerBinding * int64(len(list.Entries)))
+	}
+	return list, err
 }
 
 type bindingsImport struct {

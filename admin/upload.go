@@ -73,6 +73,7 @@ func refusedFile(refusal *sheet.Error) *answer.Problem {
 type Upload struct {
 	Preview
 	file   []byte
+	memory *memoryLimit
 	digest hash.Hash // of the file; the handler adds what it would do
 }
 
@@ -101,7 +102,8 @@ func uploadRoute[In, Out any, P interface {
 		// One file at a time, in five times the memory of the largest: the checks share this process.
 		s.importing.Lock()
 		defer s.importing.Unlock()
-		defer limitMemory(memory + 5*op.MaxBodyBytes)()
+		u.memory = limitMemory(memory, 5*op.MaxBodyBytes)
+		defer u.memory.lift()
 		if len(u.file) > largeFile {
 			defer debug.FreeOSMemory() // or the next file's allowance would start on top of this one's garbage
 		}
