@@ -102,6 +102,7 @@ func TestAnHTTP2ClientThatStopsReadingIsDropped(t *testing.T) {
 	}
 	go func() {
 		if response, err := g.client.Get(g.url); err == nil {
+			<-t.Context().Done() // closing would reset the stream
 			_ = response.Body.Close()
 		}
 	}()
