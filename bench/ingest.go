@@ -36,7 +36,7 @@ func (b *bench) ingest() {
 		ms := milliseconds(func() { sendLog(d, slots) })
 		checks, slowest := stop()
 		rate, peak := report.Series{float64(slots*linesInSlot) / ms * 1000}, report.Series{must(d.PeakResident()) / 1e6}
-		rows, rates, peaks = append(rows, report.Row{slots * linesInSlot, rate, peak, checks, slowest}), append(rates, rate), append(peaks, peak)
+		rows, rates, peaks = append(rows, report.Row{slots * linesInSlot, rate, peak, checks, report.Series{slowest}}), append(rates, rate), append(peaks, peak)
 		check(d.Stop())
 	}
 	b.Table(rows...)
