@@ -44,7 +44,7 @@ func Run(ctx context.Context, options Options, out io.Writer) error {
 	}
 	defer os.RemoveAll(folder)
 	// On the terminal, breach lines would soon push the link out of sight.
-	log, err := os.Create(filepath.Join(folder, "limiterd.log"))
+	log, err := os.OpenFile(filepath.Join(folder, "limiterd.log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,8 @@ func Run(ctx context.Context, options Options, out io.Writer) error {
 			return nil, err
 		}
 		traffic, err := seed(d, time.Now())
-		if err != nil {
+		// To the ledger, the made-up history looks like a clock that leaps, and it has logged warnings of that.
+		if err := errors.Join(err, log.Truncate(0)); err != nil {
 			return nil, err
 		}
 		portal, err := d.Links.Create(adminName, outgrown, "Printed by the demo", nil)

@@ -32,6 +32,9 @@ func loadSamples(d daemon.Insides, now time.Time, end usage.Slot) error {
 	for _, c := range companies() {
 		ids, samples[c.id()] = append(ids, c.id()), c.samples(first, end, c.ceiling(d.Policies.Current()))
 	}
+	if err := d.Ledger.Load((measured + 1).Time(), ids, func(id string) []usage.Sample { return samples[id][:measured-first] }); err != nil {
+		return err
+	}
 	for from := measured; from < end; from += usage.SlotsPerDay {
 		batch := usage.Batch{Node: "demo", Number: uint64(from), UpFrom: from, UpEnd: min(from+usage.SlotsPerDay, end)}
 		for n, c := range companies() {
@@ -41,12 +44,8 @@ func loadSamples(d daemon.Insides, now time.Time, end usage.Slot) error {
 		if err := d.Sink.Commit(&batch); err != nil {
 			return err
 		}
-	}
-	if err := d.Ledger.Load((measured + 1).Time(), ids, func(id string) []usage.Sample { return samples[id][:measured-first] }); err != nil {
-		return err
-	}
-	for day := measured.Day() + 1; day <= end.Day(); day++ { // a day at a time, or the ledger would doubt the clock
-		if err := d.Ledger.ClosePeriods(context.Background(), (day.FirstSlot() + 1).Time()); err != nil {
+		// Closing each day in its turn dates its events, and keeps the journal short.
+		if err := d.Ledger.ClosePeriods(context.Background(), (batch.UpEnd + 1).Time()); err != nil {
 			return err
 		}
 	}
