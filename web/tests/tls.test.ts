@@ -19,7 +19,7 @@ async function useTheApp(page: Page, daemon: Daemon, origin: string): Promise<vo
   await submit(page, "Create", { Name: "Gold", Rate: "4" });
   await press(page, "Edit Gold");
   await submit(page, "Save", { Rate: "6" });
-  await expect(row(page, "Gold").getByRole("cell").nth(1)).toHaveText("6");
+  await expect(row(page, "Gold")).toContainText("6 rps");
 
   await press(page, "Settings");
   await card(page, "Call to action").scrollIntoViewIfNeeded();

@@ -47,9 +47,7 @@ export function CustomerBadges({ customer }: { customer: Customer }) {
   return (
     <span class="row">
       <StateBadge state={customer.state} />
-      {customer.enforce_at && (
-        <Badge tone="info">Enforced from {minute(customer.enforce_at).slice(0, 10)}</Badge>
-      )}
+      {customer.enforce_at && <small class="muted">until {minute(customer.enforce_at).slice(0, 10)}</small>}
       {customer.valve_tripped && <Badge tone="bad">Valve tripped</Badge>}
     </span>
   );

@@ -16,6 +16,7 @@ export function figureColumns<Row extends Figure>(
     { title: "Tier", minor: true, cell: tier },
     rows.some((row) => row.price) && {
       title: "Price",
+      minor: true,
       kind: "number",
       cell: (row) => (row.price ? money(row.price, row.currency) : <None />),
     },

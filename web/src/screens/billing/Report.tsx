@@ -77,7 +77,11 @@ function customer({ customer: id, name, contact, deleted, period }: ReportRow) {
   return (
     <>
       <a href={href(customerUrl(id), { period })}>{name}</a> {deleted && <Badge>Deleted</Badge>}
-      {contact && <Subline>{contact}</Subline>}
+      {contact && (
+        <Subline>
+          <span class="minor">{contact}</span>
+        </Subline>
+      )}
     </>
   );
 }

@@ -2,7 +2,7 @@ import { api, data } from "../../api/client";
 import type { Tier } from "../../api/model";
 import { useQuery } from "../../api/query";
 import { tiers } from "../../api/resources";
-import { count, money, plural, rate } from "../../format";
+import { money, plural } from "../../format";
 import { href } from "../../location";
 import { useTiers } from "../../parts/tiers";
 import { Editors, NewButton, useActions } from "../../ui/Editors";
@@ -32,24 +32,9 @@ export function Tiers() {
               rowKey={(tier) => tier.id}
               columns={[
                 { title: "Name", kind: "text", cell: name },
-                {
-                  title: "Rate (rps)",
-                  kind: "number",
-                  cell: (tier) => (tier.rps === null ? <None /> : rate(tier.rps)),
-                },
-                {
-                  title: "Burst",
-                  kind: "number",
-                  minor: true,
-                  cell: (tier) => (tier.rps === null ? <None /> : count(tier.burst ?? 0)),
-                },
-                rows.some((tier) => limitsOf(tier).length > 0) && {
-                  title: "Further limits",
-                  kind: "text",
-                  cell: furtherLimits,
-                },
+                { title: "Limits", kind: "text", cell: limits },
                 rows.some((tier) => tier.price) && {
-                  title: "A month",
+                  title: "Price a month",
                   kind: "number",
                   minor: true,
                   cell: (tier) => (tier.price ? money(tier.price, currency) : <None />),
@@ -90,7 +75,6 @@ export function Tiers() {
   );
 }
 
-const limitsOf = (tier: Tier) => Object.entries(tier.limits);
 const inUse = (tier: Tier) => tier.customers + tier.tokens > 0;
 
 function name(tier: Tier) {
@@ -105,9 +89,15 @@ function name(tier: Tier) {
   );
 }
 
-function furtherLimits(tier: Tier) {
-  if (limitsOf(tier).length === 0) return <None />;
-  return limitsOf(tier).map(([name, limit]) => <div key={name}>{describeLimit(limit)}</div>);
+function limits({ rps, burst, limits: named }: Tier) {
+  return (
+    <>
+      {rps !== null && <div>{describeLimit({ rps, burst: burst ?? undefined })}</div>}
+      {Object.entries(named).map(([name, limit]) => (
+        <div key={name}>{describeLimit(limit)}</div>
+      ))}
+    </>
+  );
 }
 
 function Users({ tier }: { tier: Tier }) {
