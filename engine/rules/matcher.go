@@ -35,6 +35,7 @@ type Matcher struct {
 	eligible, met, applied  bitset
 	methods, paths, headers readings
 	segmentations           [][]string // the path in each dialect, in lower case
+	anyPath                 bool       // the path was too long to read, so it may be under any rule's
 	nodes                   []*pathNode
 	sets                    []*ruleSet
 	sent                    []sentHeader
@@ -51,7 +52,7 @@ func (m *Matcher) Match(x *Index, now time.Time, r *Request) *Result {
 
 	m.applied = append(m.applied[:0], x.all...)
 	clear(m.applied)
-	m.all, m.result = m.all[:0], Result{Rules: m.result.Rules[:0], Exempt: true}
+	m.all, m.result = m.all[:0], Result{Rules: m.result.Rules[:0], Exempt: !m.anyPath}
 	for _, method := range m.methods.sets {
 		for _, path := range m.paths.sets {
 			for _, headers := range m.headers.sets {
@@ -74,6 +75,7 @@ func (m *Matcher) All() []int { return m.all }
 
 // run applies the rules that one reading meets, in order, until one of them ends the matching.
 func (m *Matcher) run(x *Index, now time.Time, method, path, headers bitset) (cost int64, exempt bool) {
+	method, path, headers = method[:len(m.eligible)], path[:len(m.eligible)], headers[:len(m.eligible)] // spares bounds checks
 	for block, eligible := range m.eligible {
 		for rest := eligible & method[block] & path[block] & headers[block]; rest != 0; rest &= rest - 1 {
 			i := block*64 + bits.TrailingZeros64(rest)
@@ -86,6 +88,12 @@ func (m *Matcher) run(x *Index, now time.Time, method, path, headers bitset) (co
 				m.all = append(m.all, i)
 			}
 			if rule.Shadow {
+				continue
+			}
+			if m.anyPath && !x.free[byPath].has(i) { // it may not match after all, so it ends nothing
+				if rule.Cost != nil {
+					m.result.Cost = max(m.result.Cost, *rule.Cost)
+				}
 				continue
 			}
 			if cost == 0 && rule.Cost != nil {

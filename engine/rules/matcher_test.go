@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -182,6 +183,41 @@ func TestAnUpgradedRuleMatchesWhatItDid(t *testing.T) {
 		policy.UpgradeRule(&policy.Rule{ID: "rest", Limit: policy.Window(1, 1)}),
 	})
 	expect(t, x, map[string][]string{"odd": {"GET /{id}/*.x", "GET /%7Bid%7D/*.x/y"}, "rest": {"GET /7/a.x"}})
+}
+
+func TestAnAmbiguousPathThatIsTooLongToReadMeetsEveryRulesPath(t *testing.T) {
+	x := indexOf(t, `{"id":"health","path":"/health","exempt":true}`, `{"id":"login","path":"/login","cost":2,LIMIT}`,
+		`{"id":"search","path":"/search","cost":5,LIMIT}`, `{"id":"upload","path":"/upload","methods":["PUT"],LIMIT}`, `{"id":"rest",LIMIT}`)
+	var m Matcher
+	for _, c := range []struct {
+		name, path string
+		want       Result
+	}{
+		{"too long", strings.Repeat("/a/..", 2000) + "/health", Result{Rules: []int{1, 2, 4}, Cost: 5}},
+		{"just short enough", strings.Repeat("/a/..", 1637) + "/login/", Result{Rules: []int{1, 4}, Cost: 2}},
+		{"long but plain", "/health/" + strings.Repeat("a/", 9000), Result{Exempt: true}},
+		{"a long query", "//health?" + strings.Repeat("a/../", 9000), Result{Rules: []int{4}}},
+	} {
+		got := m.Match(x, noon, request("GET "+c.path))
+		if !slices.Equal(got.Rules, c.want.Rules) || got.Cost != c.want.Cost || got.Exempt != c.want.Exempt {
+			t.Errorf("%s: got %+v, want %+v", c.name, *got, c.want)
+		}
+	}
+}
+
+func BenchmarkContrivedPath(b *testing.B) {
+	x := indexOf(b, `{"path":"/a/{p}/*b",LIMIT}`)
+	for _, piece := range []string{"/a/..;%2e", "/", "/.", "Ä", "%41"} {
+		for _, size := range []int{maxAmbiguousPath - 8, 54_000} {
+			b.Run(fmt.Sprintf("%q/%d", piece, size), func(b *testing.B) {
+				var m Matcher
+				r := &Request{Method: "GET", Path: "/a//" + strings.Repeat(piece, size/len(piece)) + "x\xa0"}
+				for b.Loop() {
+					m.Match(x, noon, r)
+				}
+			})
+		}
+	}
 }
 
 func BenchmarkMatch(b *testing.B) {

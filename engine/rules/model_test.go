@@ -151,7 +151,7 @@ func FuzzTarget(f *testing.F) {
 		m.Match(x, noon, &Request{Path: target, Host: host})
 		path, ambiguous := pathOf(target)
 		for _, d := range dialects(false) {
-			segments, _ := m.split(path, d)
+			segments, _ := m.split(path, d, len(path))
 			if d&keepsDotSegments == 0 && slices.Contains(segments, "..") || !ambiguous && !slices.Equal(segments, m.splitPlain(path, len(path))) {
 				t.Errorf("in dialect %b, %q became %q", d, target, segments)
 			}

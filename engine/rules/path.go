@@ -43,7 +43,7 @@ func (x *pathIndex) add(path string, rule int) bool {
 // readPaths finds the rules that the path meets in each reading of it: in each dialect, with and without regard to
 // case, and with and without regard to an extension.
 func (m *Matcher) readPaths(x *Index, target string, fetches bool) {
-	m.segmentations = m.segmentations[:0]
+	m.segmentations, m.anyPath = m.segmentations[:0], false
 	if m.paths.reset(x, byPath) {
 		return
 	}
@@ -53,18 +53,30 @@ func (m *Matcher) readPaths(x *Index, target string, fetches bool) {
 	m.readTarget(x, target, fetches)
 }
 
+// maxAmbiguousPath bounds the work of reading a path in every dialect. Most servers refuse a longer request line.
+const maxAmbiguousPath = 8 << 10
+
 func (m *Matcher) readTarget(x *Index, target string, fetches bool) {
 	path, ambiguous := pathOf(target)
+	limit := x.paths.depth + 1 // one segment more than any rule has shows that the path goes on
 	if !ambiguous {
-		// One segment more than any rule has shows that the path goes on.
-		m.readSegments(x, m.splitPlain(path, x.paths.depth+1), fetches)
+		m.readSegments(x, m.splitPlain(path, limit), fetches)
 		return
 	}
-	_, climbs := m.split(path, 0)
-	for _, d := range dialects(climbs) {
-		segments, climbed := m.split(path, d)
-		climbs = climbs || climbed
-		m.readSegments(x, segments[:min(len(segments), x.paths.depth+1)], fetches)
+	if len(path) > maxAmbiguousPath {
+		m.anyPath = true
+		copy(m.paths.begin(), x.all)
+		m.paths.end()
+		return
+	}
+	_, climbs := m.split(path, 0, 0)
+	var last []string
+	for i, d := range dialects(climbs) {
+		segments, climbed := m.split(path, d, limit)
+		if i == 0 || !slices.Equal(segments, last) {
+			m.readSegments(x, segments, fetches)
+		}
+		last, climbs = segments, climbs || climbed
 	}
 	if climbs {
 		// It may lead anywhere on a server that is none of these, so it gains nothing from any rule's path.

@@ -31,7 +31,7 @@ func parsePath(path string, ignoreCase bool) (patterns []pathPattern) {
 	marked, ambiguous := pathOf(strings.Join(parts, "/"))
 	var s scratch
 	for _, d := range dialects(false) {
-		segments, _ := s.split(marked, d)
+		segments, _ := s.split(marked, d, len(marked))
 		if len(segments) == 0 {
 			return nil
 		}

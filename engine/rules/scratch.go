@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -24,7 +23,7 @@ func (s *scratch) since(start int) string {
 // lower gives all the spellings of a letter one form, as servers that ignore case do.
 func (s *scratch) lower(text string) string {
 	i := 0
-	for i < len(text) && text[i] < utf8.RuneSelf && (text[i] < 'A' || text[i] > 'Z') {
+	for i < len(text) && text[i] < utf8.RuneSelf && text[i]-'A' >= 26 {
 		i++
 	}
 	if i == len(text) {
@@ -49,22 +48,27 @@ func (s *scratch) unescape(text string) string {
 		return text
 	}
 	start := len(s.bytes)
-	for i := 0; i < len(text); i++ {
-		c, escaped := escapeAt(text, i)
-		if s.bytes = append(s.bytes, c); escaped {
-			i += 2
-		}
+	for i := 0; i < len(text); {
+		c, size := escapeAt(text, i)
+		s.bytes, i = append(s.bytes, c), i+size
 	}
 	return s.since(start)
 }
 
-// escapeAt returns the byte that text has at i, which may be written as an escape of three bytes.
-func escapeAt(text string, i int) (c byte, escaped bool) {
-	if text[i] != '%' || i+2 >= len(text) || !isHex(text[i+1]) || !isHex(text[i+2]) {
-		return text[i], false
+// escapeAt returns the byte that text has at i, and its size there: 3 if it is written as an escape, and else 1.
+func escapeAt(text string, i int) (c byte, size int) {
+	if text[i] == '%' && i+2 < len(text) {
+		if value := hexDigits[text[i+1]]<<4 | hexDigits[text[i+2]]; value >= 0 {
+			return byte(value), 3
+		}
 	}
-	value, _ := strconv.ParseUint(text[i+1:i+3], 16, 8) // two hexadecimal digits always parse
-	return byte(value), true
+	return text[i], 1
 }
 
-func isHex(c byte) bool { return c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'f' }
+// hexDigits has the value of each hexadecimal digit, and -1 for other bytes.
+var hexDigits = func() (values [256]int16) {
+	for c := range values {
+		values[c] = int16(strings.IndexRune("0123456789abcdef", unicode.ToLower(rune(c))))
+	}
+	return values
+}()

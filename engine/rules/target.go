@@ -59,6 +59,9 @@ func pathOf(target string) (path string, ambiguous bool) {
 		}
 	}
 	for i := range len(path) {
+		if isLetter(path[i]) {
+			continue
+		}
 		switch path[i] {
 		case '#', ';', '\\':
 			return path, true
@@ -77,7 +80,7 @@ func pathOf(target string) (path string, ambiguous bool) {
 	return path, ambiguous
 }
 
-func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
+func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 
 // splitPlain returns up to limit decoded segments of a path that is not ambiguous.
 func (s *scratch) splitPlain(path string, limit int) []string {
@@ -90,51 +93,66 @@ func (s *scratch) splitPlain(path string, limit int) []string {
 	return s.segments[start:]
 }
 
-// split returns the decoded segments that a server of one dialect routes a path by, and whether it met a "..".
-func (s *scratch) split(path string, d dialect) (segments []string, climbs bool) {
+// split returns up to limit of the decoded segments that a server of one dialect routes a path by, and whether it met
+// a "..". It decodes only those that it returns.
+func (s *scratch) split(path string, d dialect, limit int) (segments []string, climbs bool) {
 	if d&keepsFragment == 0 {
 		path, _, _ = strings.Cut(path, "#")
 	}
 	if d&readsAuthority != 0 && len(path)-len(strings.TrimLeft(path, `/\`)) >= 2 {
-		_, path = s.nextSegment(strings.TrimLeft(path, `/\`), d)
+		_, path = d.cutSegment(strings.TrimLeft(path, `/\`))
 	} else {
 		path = strings.TrimPrefix(path, "/")
 	}
-	start := len(s.segments)
+	start, depth := len(s.segments), 0
 	for path != "" {
 		var segment string
-		segment, path = s.nextSegment(path, d)
-		climbs = climbs || segment == ".."
+		segment, path = d.cutSegment(path)
+		dots := countDots(segment)
+		climbs = climbs || dots == 2
 		switch resolves := d&keepsDotSegments == 0; {
-		case segment == "" && d&keepsEmptySegments == 0, segment == "." && resolves:
-		case segment == ".." && resolves:
-			s.segments = s.segments[:max(start, len(s.segments)-1)]
+		case segment == "" && d&keepsEmptySegments == 0, dots == 1 && resolves:
+		case dots == 2 && resolves:
+			depth = max(depth-1, 0)
 		default:
-			s.segments = append(s.segments, segment)
+			if depth++; depth <= limit {
+				s.segments = append(s.segments[:start+depth-1], segment)
+			}
 		}
+	}
+	s.segments = s.segments[:start+min(depth, limit)]
+	for i := start; i < len(s.segments); i++ {
+		s.segments[i] = s.unescape(s.segments[i])
 	}
 	return s.segments[start:], climbs
 }
 
-// nextSegment decodes path up to its first separator, and returns what follows that.
-func (s *scratch) nextSegment(path string, d dialect) (segment, rest string) {
-	start := len(s.bytes)
-	for i := 0; i < len(path); i++ {
-		if path[i] == ';' && d&keepsParameters == 0 {
+// cutSegment cuts a path around its first separator, and decodes nothing.
+func (d dialect) cutSegment(path string) (segment, rest string) {
+	for i := range len(path) {
+		c, size := path[i], 1
+		if c == '%' && d&keepsEscapedSlash == 0 {
+			c, size = escapeAt(path, i)
+		} else if c == ';' && d&keepsParameters == 0 {
 			_, rest, _ = strings.Cut(path[i:], "/")
-			break
+			return path[:i], rest
 		}
-		c, escaped := escapeAt(path, i)
-		if escaped {
-			i += 2
+		if c == '/' || c == '\\' && d&keepsBackslash == 0 {
+			return path[:i], path[i+size:]
 		}
-		if (c == '/' || c == '\\' && d&keepsBackslash == 0) && (!escaped || d&keepsEscapedSlash == 0) {
-			rest = path[i+1:]
-			break
-		}
-		s.bytes = append(s.bytes, c)
 	}
-	return s.since(start), rest
+	return path, ""
+}
+
+// countDots counts the dots, plain or escaped, of a segment that has nothing else. For any other it gives 0.
+func countDots(segment string) (dots int) {
+	for i := 0; i < len(segment); dots++ {
+		c, size := escapeAt(segment, i)
+		if i += size; c != '.' {
+			return 0
+		}
+	}
+	return dots
 }
 
 // plainHost drops a host's case, port and final dot.
