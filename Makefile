@@ -19,7 +19,7 @@ UNITS   = limiterd.service limiterd.socket limiterd-backup.service limiterd-back
 # The race detector needs cgo, which Go turns off where it finds no C compiler.
 RACE    = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build run demo test lint web bench torture faults properties fuzz dist install uninstall clean help
+.PHONY: build run demo test lint web bench pgo torture faults properties fuzz dist install uninstall clean help
 
 build: ## build bin/limiterd
 	$(BUILD) -o $(BINARY) ./cmd/limiterd
@@ -39,7 +39,7 @@ demo: build ## start a daemon full of made-up customers and traffic
 	@exec bin/limiterd demo
 
 test: ## run the tests, with the race detector where there is a C compiler
-	go run ./cmd/limiterd/internal/testreport $(RACE) -timeout 30m ./...
+	go run ./cmd/limiterd/internal/testreport -pgo=off $(RACE) -timeout 30m ./...
 
 lint: web/node_modules ## lint Go and TypeScript, and check the types
 	$(GOLANGCI_LINT) run ./...
@@ -55,6 +55,13 @@ web/node_modules: web/package-lock.json
 
 bench: ## measure speed and memory against other limiters; BENCH passes arguments
 	cd bench && go run . $(BENCH)
+
+# go build finds the profile by itself, and then compiles every dependency again, so tests build with -pgo=off.
+# Giving pprof a binary by a bare name keeps the path of the one that ran out of the profile.
+pgo: build ## write cmd/limiterd/default.pgo, the CPU profile that guides the compiler
+	profiles=$$(mktemp -d) && trap 'rm -rf "$$profiles"' EXIT && cp $(BINARY) "$$profiles" && \
+	$(MAKE) bench BENCH="-rounds 1 -profile $$profiles auth socket sources rules plans" && \
+	cd "$$profiles" && go tool pprof -proto -symbolize=none -output '$(CURDIR)/cmd/limiterd/default.pgo' limiterd *.pprof
 
 torture: ## run the long fault tests, the property tests with new seeds, and the fuzz tests
 	@failed=; for part in faults properties fuzz; do $(MAKE) $$part SEED=$(SEED) || failed="$$failed $$part"; done; \

@@ -12,7 +12,7 @@ const prefix = "/api/v1";
 
 async function fetchDocument(folder) {
   const binary = join(folder, "limiterd");
-  execFileSync("go", ["build", "-o", binary, "../cmd/limiterd"], { stdio: "inherit" });
+  execFileSync("go", ["build", "-pgo=off", "-o", binary, "../cmd/limiterd"], { stdio: "inherit" });
   const flags = ["--data", join(folder, "data"), "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"];
   const daemon = spawn(binary, ["serve", ...flags], { env: {}, stdio: ["ignore", "ignore", "pipe"] });
   const ended = once(daemon, "exit");

@@ -85,7 +85,7 @@ func build(tag string) (string, error) {
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 	path := filepath.Join(folder, tag, "limiterd")
-	command := exec.Command("go", "build", fmt.Sprint("-race=", race), "-tags="+tag, "-buildvcs=false", "-ldflags=-w", "-o", path, "./cmd/limiterd")
+	command := exec.Command("go", "build", fmt.Sprint("-race=", race), "-tags="+tag, "-buildvcs=false", "-pgo=off", "-ldflags=-w", "-o", path, "./cmd/limiterd")
 	command.Dir = Root()
 	if output, err := command.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build limiterd: %w\n%s", err, output)
