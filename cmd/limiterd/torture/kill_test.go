@@ -1,35 +1,43 @@
 package torture
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/limiterd/limiterd/cmd/limiterd/internal/rig"
+	"github.com/limiterd/limiterd/engine/enginetest/seeded"
 )
 
+// The long test has 1,000 kills. Each victim gets only 50, so that its history stays small and within retention.
 func TestKills(t *testing.T) {
 	t.Parallel()
-	for seed := range sized(1, 4) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+	lanes, victimsInLane, kills := sized(1, 5), sized(1, 4), sized(6, 50)
+	for lane := range lanes {
+		t.Run(fmt.Sprint("lane ", lane), func(t *testing.T) {
 			t.Parallel()
-			v := newVictim(t, uint64(seed))
-			kills := sized(6, 50)
-			for i := range kills {
-				v.live(plan{
-					length: time.Duration(v.random.Int64N(int64(sized(time.Second, 3*time.Second)))), hurried: true, newDay: i%3 == 1, flushed: i == 2,
-				}.orLeisurely(v.random, long() && i%5 == 4))
+			for n := range victimsInLane {
+				t.Run(fmt.Sprint("victim ", n), func(t *testing.T) { killAgainAndAgain(newVictim(t, uint64(lane*victimsInLane+n)), kills) })
 			}
-			v.live(plan{length: 300 * time.Millisecond, hurried: true, clean: true})
-			t.Logf("%d kills, %d of them in a snapshot that the test began; %d acknowledged writes; the oldest loss: %v",
-				kills, v.inSnapshot, v.writes(), v.worstLoss)
 		})
 	}
+}
+
+func killAgainAndAgain(v *victim, kills int) {
+	began, slow := time.Now(), v.random.IntN(kills)
+	for i := range kills {
+		p := plan{length: time.Duration(v.random.Int64N(int64(800 * time.Millisecond))), hurried: true, newDay: i%3 == 1, flushed: i%25 == 2}
+		if long() && i == slow {
+			// Only the daemon's own timers save anything in this life, which outlasts the bounds on what may be lost.
+			p = plan{length: 31*time.Second + time.Duration(v.random.Int64N(int64(20*time.Second)))}
+		}
+		v.live(p)
+	}
+	v.live(plan{length: 300 * time.Millisecond, hurried: true, clean: true})
+	events := v.checkEvents()
+	v.t.Logf("%d kills in %v, %d of them in a snapshot that the test began; %d acknowledged writes, %d saved tickets, %d events; the oldest loss: %v",
+		kills, time.Since(began).Round(time.Second), v.inSnapshot, v.writes(), v.savedTickets, events, v.worstLoss)
 }
 
 // plan is how one life of the daemon goes.
@@ -41,15 +49,6 @@ type plan struct {
 	clean   bool // it ends with SIGTERM
 }
 
-// orLeisurely may give a life in which the daemon's own timers decide what is saved. Admins import nothing in
-// it, since an import flushes the samples.
-func (p plan) orLeisurely(random *rand.Rand, leisurely bool) plan {
-	if leisurely {
-		return plan{length: 15*time.Second + time.Duration(random.Int64N(int64(45*time.Second)))}
-	}
-	return p
-}
-
 // victim is a daemon that is killed again and again, with what it should have after each start.
 type victim struct {
 	*clocked
@@ -57,17 +56,22 @@ type victim struct {
 	metered   string
 	meters    []*meter
 	registers []*register
+	receiver  *rig.Receiver
 
-	inSnapshot int
-	worstLoss  map[string]time.Duration
+	settledCost  int64 // in the settling customer's samples, at the start of this life
+	savedTickets int
+	inSnapshot   int
+	worstLoss    map[string]time.Duration
 }
 
 func newVictim(t *testing.T, seed uint64) *victim {
 	// The steps of the clock take it over the end of the month.
 	d := startAt(t, "2026-02-27T12:00:00Z", rig.Config{})
-	v := &victim{clocked: d, random: rand.New(rand.NewPCG(seed, 9)), worstLoss: map[string]time.Duration{}}
+	v := &victim{clocked: d, random: seeded.Rand(seed, 9), worstLoss: map[string]time.Duration{}}
 	v.metered, v.meters = newMeters(d.Daemon)
+	v.receiver = rig.NewReceiver(d.Daemon, func(int) int { return 200 }, deliveredTypes()...)
 	v.registers = newRegisters(d.Daemon, time.Date(2026, 1, 31, 0, 0, 0, 0, time.UTC))
+	addSettlingCustomer(d.Daemon)
 	return v
 }
 
@@ -76,111 +80,6 @@ func (v *victim) writes() (sum int) {
 		sum += r.acknowledged
 	}
 	return sum
-}
-
-// life is what the callers saw of one run.
-type life struct {
-	answers      []time.Time // of the metered batches
-	answered     atomic.Int64
-	safe         map[string]*atomic.Int64 // by kind, the batches that are known to have been saved
-	snapshotting atomic.Bool
-	ended        time.Time
-}
-
-func (v *victim) live(p plan) {
-	t := v.t
-	l := &life{safe: map[string]*atomic.Int64{samples: {}, hourlyCounts: {}, limitState: {}}}
-	ctx, cancel := context.WithCancel(t.Context())
-	var callers sync.WaitGroup
-	defer callers.Wait()
-	defer cancel()
-	var ending atomic.Bool
-	repeat := func(pause time.Duration, call func() error) {
-		callers.Go(func() {
-			err := call()
-			for ; err == nil; err = call() {
-				time.Sleep(pause)
-			}
-			if ctx.Err() == nil && (!ending.Load() || errors.Is(err, errRefused)) {
-				t.Error(err)
-			}
-		})
-	}
-	v.startCallers(ctx, p, l, repeat)
-
-	if p.newDay {
-		v.stepClock(24 * time.Hour)
-	}
-	time.Sleep(p.length)
-	if p.flushed {
-		before := l.answered.Load()
-		awaitRun(t, v.Daemon, "usage_flush")
-		l.safe[samples].Store(before)
-	}
-	ending.Store(true)
-	if l.ended = time.Now(); p.clean {
-		v.Stop()
-	} else {
-		if l.snapshotting.Load() {
-			v.inSnapshot++
-		}
-		v.Kill()
-	}
-	callers.Wait()
-	if p.clean {
-		for _, safe := range l.safe {
-			safe.Store(l.answered.Load())
-		}
-	}
-
-	rig.Run(t, "verify", "--data", v.Data).Want(0)
-	v.Restart()
-	if warnings := v.LogLines("level", "warn"); warnings != nil {
-		t.Errorf("the start after a kill warns: %v", warnings)
-	}
-	v.checkRegisters()
-	v.checkMeters(l)
-	wantFiguresOf(t, v.Daemon, "live", samplesOf(v.Daemon, "live"))
-}
-
-func (v *victim) startCallers(ctx context.Context, p plan, l *life, repeat func(time.Duration, func() error)) {
-	checks, api, snapshot := v.URL("/v1/check/batch"), v.AdminURL("/api/v1"), v.probeURL("/snapshot")
-	repeat(10*time.Millisecond, func() error {
-		err := send(ctx, "POST", checks, v.metered)
-		if err == nil {
-			l.answers = append(l.answers, time.Now())
-			l.answered.Add(1)
-		}
-		return err
-	})
-	// A crowd keeps every shard and every part of the hourly counts changing.
-	strangers := rand.New(rand.NewPCG(v.random.Uint64(), 0))
-	repeat(100*time.Millisecond, func() error { return send(ctx, "POST", checks, crowd(strangers.IntN(100_000), 1000)) })
-
-	writers, pause := v.registers[:2], 300*time.Millisecond
-	if p.hurried {
-		writers, pause = v.registers, 30*time.Millisecond
-		repeat(100*time.Millisecond, func() error {
-			before := l.answered.Load()
-			l.snapshotting.Store(true)
-			defer l.snapshotting.Store(false)
-			err := send(ctx, "POST", snapshot, "")
-			if err == nil {
-				l.safe[limitState].Store(before)
-			}
-			return err
-		})
-	}
-	for _, r := range writers {
-		repeat(pause, func() error {
-			method, path, body := r.write(r.acknowledged + 1)
-			err := send(ctx, method, api+path, body)
-			if err == nil {
-				r.acknowledged++
-			}
-			return err
-		})
-	}
 }
 
 func (v *victim) checkRegisters() {
@@ -201,6 +100,12 @@ func (v *victim) checkMeters(l *life) {
 		reading := m.read(v.Daemon)
 		kept := reading - m.last
 		m.last = reading
+		if m.monthly && l.newMonth {
+			if reading > answered+1 {
+				v.t.Fatalf("the quota of %s starts a month at %d, after %d requests", m.caller, reading, answered)
+			}
+			continue
+		}
 		if safe := l.safe[m.kind].Load(); kept < safe || kept > answered+1 { // one was under way
 			v.t.Fatalf("%s of %s: %d of %d answered requests are counted, and %d had been saved", m.kind, m.caller, kept, answered, safe)
 		}

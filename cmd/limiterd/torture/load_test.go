@@ -17,24 +17,29 @@ var errRefused = errors.New("refused")
 
 // send is a request for goroutines, and for daemons that may be dead: it leaves failures to the caller.
 func send(ctx context.Context, method, url, body string) error {
+	_, err := fetch(ctx, method, url, body)
+	return err
+}
+
+// fetch is send with the answer's body.
+func fetch(ctx context.Context, method, url, body string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if strings.Contains(url, "/api/v1/") {
 		request.Header.Set("Authorization", "Bearer "+rig.AdminToken)
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= 300 {
 		text, _ := io.ReadAll(response.Body)
-		return fmt.Errorf("%w: %s %s: %d %s", errRefused, method, url, response.StatusCode, text)
+		return nil, fmt.Errorf("%w: %s %s: %d %s", errRefused, method, url, response.StatusCode, text)
 	}
-	_, err = io.Copy(io.Discard, response.Body)
-	return err
+	return io.ReadAll(response.Body)
 }
 
 // joined is n items with a separator between them.

@@ -141,7 +141,11 @@ func TestCostlyInputIsRefusedCheaply(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			d := rig.Start(t, rig.Config{})
 			d.Admin("POST", "/customers", `{"name":"acme"}`).Want(201)
-			defer capMemory(t, d, sized(384, 1280)*mib)()
+			most := 400 * mib
+			if c.path == policy { // which may have a million bindings
+				most = sized(most, 1024*mib)
+			}
+			defer capMemory(t, d, most)()
 			url := d.AdminURL("/api/v1" + c.path)
 			if strings.HasPrefix(c.path, "/v1/") {
 				url = d.URL(c.path)
@@ -149,7 +153,7 @@ func TestCostlyInputIsRefusedCheaply(t *testing.T) {
 			before := scrape(t, d)["process_cpu_seconds_total"]
 			answer := rig.Call(t, "POST", url, c.body(), "Authorization", "Bearer "+rig.AdminToken)
 			cpu := scrape(t, d)["process_cpu_seconds_total"] - before
-			if answer.Status < 400 || answer.Status >= 500 || len(answer.Body) > 16<<10 || cpu > 30 {
+			if answer.Status < 400 || answer.Status >= 500 || len(answer.Body) > 16<<10 || cpu > 15 {
 				t.Errorf("status %d, with %d bytes, for %.1f s of CPU: %.300s", answer.Status, len(answer.Body), cpu, answer.Body)
 			}
 			if edits := d.Admin("GET", "/audit", nil).Items(); len(edits) > 1 {

@@ -24,14 +24,20 @@ const (
 	importedCustomers = 6
 	importedSlots     = 2 * 288
 	importedBindings  = 200
+
+	// edits is how many of the registers, the first ones, are edits and not imports.
+	edits = 3
 )
 
-// newRegisters makes what the registers need, and writes version 1 of each. History is imported from a given day.
+// newRegisters makes what the registers need beside the meters' tiers, and writes version 1 of each.
+// History is imported from a given day.
 func newRegisters(d *rig.Daemon, history time.Time) []*register {
 	for i := range importedCustomers {
 		d.Admin("POST", "/customers", fmt.Sprintf(`{"name":"c%d"}`, i)).Want(201)
 	}
-	registers := []*register{notesRegister(), tokensRegister(), bindingsRegister(), historyRegister(history)}
+	d.Admin("POST", "/customers", `{"name":"switched","tier":"plan"}`).Want(201)
+	d.Admin("POST", "/bindings/import", "customer,cidr\nmirrored,198.18.0.0/24\n").Want(200)
+	registers := []*register{notesRegister(), tokensRegister(), stateRegister(), bindingsRegister(), ingestRegister(history), historyRegister(history)}
 	for _, r := range registers {
 		r.acknowledged = 1
 		method, path, body := r.write(1)

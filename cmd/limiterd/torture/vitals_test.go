@@ -30,6 +30,15 @@ func scrape(t *testing.T, d *rig.Daemon) map[string]float64 {
 	return series
 }
 
+// liveHeap is how many bytes a probed daemon's heap holds after a collection.
+func liveHeap(t *testing.T, d *rig.Daemon) float64 {
+	t.Helper()
+	for range 2 { // the second empties the pools
+		rig.Call(t, "POST", "http://"+d.ProbeListen+"/gc", nil).Want(200)
+	}
+	return scrape(t, d)["go_memstats_heap_alloc_bytes"]
+}
+
 func jobSeries(metric, job string) string {
 	return fmt.Sprintf("limiterd_job_%s{name=%q}", metric, job)
 }
