@@ -10,6 +10,7 @@ import (
 func flagValues() map[string]encoding.TextUnmarshaler {
 	return map[string]encoding.TextUnmarshaler{
 		"number": new(number), "expiry": new(expiry), "past": new(pastTime), "names": new(names), "limit": new(limitValue),
+		"limits": new(namedLimits), "headers": new(headerValues), "state": new(state),
 	}
 }
 
