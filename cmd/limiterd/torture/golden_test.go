@@ -1,19 +1,9 @@
 package torture
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/json"
-	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-	"regexp"
 	"testing"
 	"testing/synctest"
 	"time"
-
-	bolt "go.etcd.io/bbolt"
 
 	"github.com/limiterd/limiterd/admin/auth"
 	"github.com/limiterd/limiterd/cmd/limiterd/internal/rig"
@@ -34,59 +24,10 @@ const (
 	goldenTime = "2026-03-02T12:02:00Z"
 )
 
-func goldenPath(format int, name string) string {
-	return filepath.Join("testdata", fmt.Sprintf("format%d-%s.gz", format, name))
-}
+func TestAPrimarysFileOpensWhole(t *testing.T) { inEachFormat(t, wantWholePrimary) }
 
-func golden(t *testing.T, format int, name string) []byte {
-	r, err := gzip.NewReader(bytes.NewReader(contentOf(t, goldenPath(format, name))))
-	must(t, err)
-	content, err := io.ReadAll(r)
-	must(t, err)
-	return content
-}
-
-func goldenData(t *testing.T, format int, name string) (data string) {
-	data = t.TempDir()
-	must(t, os.WriteFile(databaseIn(data), golden(t, format, name), 0o600))
-	return data
-}
-
-// has says whether got has all that want has. An object may have more fields, so that the API can grow.
-func has(got, want any) bool {
-	switch want := want.(type) {
-	case map[string]any:
-		object, _ := got.(map[string]any)
-		for name, value := range want {
-			if !has(object[name], value) {
-				return false
-			}
-		}
-		return true
-	case []any:
-		list, _ := got.([]any)
-		for i := range min(len(list), len(want)) {
-			if !has(list[i], want[i]) {
-				return false
-			}
-		}
-		return len(list) == len(want)
-	}
-	return got == want
-}
-
-func wantJSON(t *testing.T, what string, got rig.Response, text string) {
-	t.Helper()
-	var want any
-	must(t, json.Unmarshal([]byte(text), &want))
-	if !has(got.Object(), want) {
-		t.Errorf("%s gives %.1500s\nwant %s", what, got.Body, text)
-	}
-}
-
-func TestAPrimarysFileOfFormat1OpensWhole(t *testing.T) {
-	t.Parallel()
-	data := goldenData(t, 1, "primary")
+func wantWholePrimary(t *testing.T, format int) {
+	data := goldenData(t, format, "primary")
 	rig.Run(t, "verify", "--data", data).Want(0)
 	d := startAt(t, goldenTime, rig.Config{Data: data})
 	wantJSON(t, "the valve", d.Admin("GET", "/customers/trial", nil), `{"valve_tripped":true,"safety_valve_rps":0.5,"state":"EVALUATION"}`)
@@ -146,15 +87,18 @@ func TestAPrimarysFileOfFormat1OpensWhole(t *testing.T) {
 }
 
 // These records show through no route, or only for a week.
-func TestFormat1KeepsSessionsReceiptsAndTheSpool(t *testing.T) {
-	t.Parallel()
+func TestSessionsReceiptsAndTheSpoolAreKept(t *testing.T) {
+	inEachFormat(t, wantSessionsReceiptsAndSpool)
+}
+
+func wantSessionsReceiptsAndSpool(t *testing.T, format int) {
 	open := func(name string) *storage.DB {
-		db, err := storage.Open(goldenData(t, 1, name))
+		db, err := storage.Open(goldenData(t, format, name))
 		must(t, err)
 		t.Cleanup(func() { must(t, db.Close()) })
 		return db
 	}
-	primary, follower, cookie := open("primary"), open("follower"), golden(t, 1, "cookie")
+	primary, follower, cookie := open("primary"), open("follower"), golden(t, format, "cookie")
 	synctest.Test(t, func(t *testing.T) { // whose clock is in the year 2000
 		accounts, err := auth.Load(primary.Admins(), time.Now, true)
 		must(t, err)
@@ -198,44 +142,10 @@ func TestFormat1KeepsSessionsReceiptsAndTheSpool(t *testing.T) {
 	}
 }
 
-func TestAFollowersFileOfFormat1HasThePolicy(t *testing.T) {
-	t.Parallel()
-	noRedis := rig.FreeAddress(t)
-	d := rig.Start(t, rig.Config{Data: goldenData(t, 1, "follower"), Args: []string{"--follower", "--redis", "redis://" + noRedis}})
-	wantJSON(t, "a check", d.Check(`{"ip":"198.51.100.1"}`), `{"identity":"customer:acme","limit":40}`)
-}
-
-func TestTheGoldenFilesHaveEveryBucket(t *testing.T) {
-	t.Parallel()
-	filled := map[string]bool{}
-	var note func(name []byte, b *bolt.Bucket) error
-	note = func(name []byte, b *bolt.Bucket) error {
-		first, _ := b.Cursor().First()
-		filled[string(name)] = filled[string(name)] || first != nil
-		if string(name) == "snapshots" { // whose buckets are numbered
-			return nil
-		}
-		return b.ForEachBucket(func(name []byte) error { return note(name, b.Bucket(name)) })
-	}
-	for _, name := range []string{"primary", "follower"} {
-		db, err := bolt.Open(databaseIn(goldenData(t, storage.Format, name)), 0, &bolt.Options{ReadOnly: true})
-		must(t, err)
-		must(t, db.View(func(tx *bolt.Tx) error { return tx.ForEach(note) }))
-		must(t, db.Close())
-	}
-	declared := 0
-	for folder, constant := range map[string]string{"storage": `\wBucket`, "engine/usage/*": `\w\s+usage\.Table`, "engine/policy": `\w\s+Kind`} {
-		files, err := filepath.Glob(filepath.Join(rig.Root(), folder, "*.go"))
-		must(t, err)
-		for _, file := range files {
-			for _, match := range regexp.MustCompile(constant+`\s+= "(\w+)"`).FindAllSubmatch(contentOf(t, file), -1) {
-				if declared++; !filled[string(match[1])] {
-					t.Errorf("no golden file has a record in %s: add one in TestMakeGolden, and check it here", match[1])
-				}
-			}
-		}
-	}
-	if declared != len(filled) {
-		t.Errorf("the source names %d buckets, and the files have %d: %v", declared, len(filled), filled)
-	}
+func TestAFollowersFileHasThePolicy(t *testing.T) {
+	inEachFormat(t, func(t *testing.T, format int) {
+		noRedis := rig.FreeAddress(t)
+		d := rig.Start(t, rig.Config{Data: goldenData(t, format, "follower"), Args: []string{"--follower", "--redis", "redis://" + noRedis}})
+		wantJSON(t, "a check", d.Check(`{"ip":"198.51.100.1"}`), `{"identity":"customer:acme","limit":40}`)
+	})
 }

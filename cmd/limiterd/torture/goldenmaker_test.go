@@ -33,10 +33,19 @@ func TestMakeGolden(t *testing.T) {
 	if !*makeGolden {
 		return
 	}
+	t.Run("primary and follower", makeGoldenNodes)
+	t.Run("plans", makeGoldenPlans)
+}
+
+// goldenRedis starts a Redis, and returns the flags of a node that uses it.
+func goldenRedis(t *testing.T) []string {
 	redis := rig.FreeAddress(t)
 	rig.Spawn(t, "redis-server", "--bind", "127.0.0.1", "--port", fmt.Sprint(netip.MustParseAddrPort(redis).Port()), "--save", "").AwaitPort(redis)
-	shared := []string{"--redis", "redis://" + redis}
+	return []string{"--redis", "redis://" + redis, "--redis-timeout", "30s"}
+}
 
+func makeGoldenNodes(t *testing.T) {
+	shared := goldenRedis(t)
 	d := startAt(t, "2026-02-28T22:01:00Z", rig.Config{Args: shared})
 	writeGoldenPolicy(d.Daemon)
 	d.Admin("POST", "/usage/import", joined(288, "\n", func(i int) string {
@@ -45,6 +54,8 @@ func TestMakeGolden(t *testing.T) {
 	d.Check(`{"ip":"198.51.100.1","cost":3}`).Want(200)
 	follower := startAt(t, "2026-02-28T22:01:00Z", rig.Config{Args: append(shared, "--follower")})
 	rig.Eventually(t, "the follower to have the policy", func() bool { return rig.Call(t, "GET", follower.URL("/readyz"), nil).Status == 200 })
+	d.Admin("DELETE", "/customers/gone", nil).Want(204) // which the follower keeps as an edit to its copy
+	rig.Eventually(t, "the follower to have the edit", func() bool { return follower.Admin("GET", "/customers/gone", nil).Status == 404 })
 	d.Stop()
 	follower.Check(`{"ip":"198.51.100.1","cost":4}`).Want(200)
 	follower.Stop()
@@ -54,6 +65,7 @@ func TestMakeGolden(t *testing.T) {
 	d.Args = nil
 	d.stepClock(38 * time.Hour)
 	d.Restart()
+	rig.Eventually(t, "February to be closed", func() bool { return len(d.Events("customer=acme&type=month.closed")) > 0 })
 	d.Admin("POST", "/usage/import", "acme,2026-02-26T10:00:00Z,50").Want(200) // revises February
 	d.Admin("POST", "/admins", `{"name":"ann","role":"viewer","password":"`+goldenPassword+`"}`).Want(201)
 	signIn := rig.Call(t, "POST", d.AdminURL("/api/v1/session"), `{"name":"ann","password":"`+goldenPassword+`"}`).Want(200)
@@ -81,7 +93,6 @@ func writeGoldenPolicy(d *rig.Daemon) {
 	} {
 		d.Admin("POST", create[0], create[1]).Want(201)
 	}
-	d.Admin("DELETE", "/customers/gone", nil).Want(204)
 }
 
 func writeGoldenLimits(d *clocked) {

@@ -142,8 +142,8 @@ func TestCostlyInputIsRefusedCheaply(t *testing.T) {
 			d := rig.Start(t, rig.Config{})
 			d.Admin("POST", "/customers", `{"name":"acme"}`).Want(201)
 			most := 400 * mib
-			if c.path == policy { // which may have a million bindings
-				most = sized(most, 1024*mib)
+			if c.path == policy { // the YAML parser's tree of 2 million values and their keys takes 800 MiB by itself
+				most = sized(most, 1280*mib)
 			}
 			defer capMemory(t, d, most)()
 			url := d.AdminURL("/api/v1" + c.path)
