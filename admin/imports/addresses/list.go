@@ -3,6 +3,7 @@
 package addresses
 
 import (
+	"bytes"
 	"net/netip"
 	"slices"
 	"strings"
@@ -60,11 +61,13 @@ type List struct {
 func Read(file []byte, options Options) (*List, error) {
 	list := &List{Reading: Reading{Columns: []sheet.Column{}, Titles: []Title{}, Warnings: []string{}}, service: options.Service, shared: map[Labels]*Labels{}}
 	s, err := sheet.Open(file)
+	// The expression would take seconds to pass over millions of blank lines.
+	isJSON := err == nil && jsonStart.Match(bytes.TrimLeft(s.Text, " \t\r\n"))
 	switch {
 	case err != nil:
-	case jsonStart.Match(s.Text) && options.Columns != "":
+	case isJSON && options.Columns != "":
 		err = &sheet.Error{Cause: "the file is JSON, which has no columns", Option: "columns"}
-	case jsonStart.Match(s.Text):
+	case isJSON:
 		err = readJSON(s.Text, list)
 	case options.Service != "":
 		err = &sheet.Error{Cause: "a service is a part of a provider's JSON, and this file is not JSON", Option: "service"}

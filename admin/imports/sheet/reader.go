@@ -77,9 +77,14 @@ func (s *Sheet) Rows() iter.Seq2[Row, error] {
 				return
 			}
 		}
-		records := s.records(s.Text)
+		unread := bytes.NewReader(s.Text)
+		source := &io.LimitedReader{R: unread}
+		records := s.records(source)
 		records.LazyQuotes, records.ReuseRecord = true, true
 		for {
+			// An open quote makes one record of all the rest. Reading stops well past the longest record, which next refuses.
+			fromRecord := bytes.TrimLeft(s.Text[records.InputOffset():], "\r\n")
+			source.N = int64(2*maxLine + unread.Len() - len(fromRecord))
 			row, err := s.next(records)
 			if errors.Is(err, io.EOF) || (err != nil || len(row.Cells) > 0) && (!yield(row, err) || err != nil) {
 				return
@@ -88,8 +93,8 @@ func (s *Sheet) Rows() iter.Seq2[Row, error] {
 	}
 }
 
-func (s *Sheet) records(text []byte) *csv.Reader {
-	records := csv.NewReader(bytes.NewReader(text))
+func (s *Sheet) records(text io.Reader) *csv.Reader {
+	records := csv.NewReader(text)
 	records.Comma, records.FieldsPerRecord = rune(s.Separator), -1
 	records.TrimLeadingSpace = s.Separator != '\t' // or an empty cell's tab would go too
 	return records
@@ -105,7 +110,7 @@ func (s *Sheet) next(records *csv.Reader) (Row, error) {
 	// A stray quote within a line is harmless, but one left open would swallow the lines below it.
 	if slices.ContainsFunc(cells, func(cell string) bool { return strings.Contains(cell, "\n") }) {
 		text := s.Text[start:records.InputOffset()]
-		if _, err := s.records(text).Read(); err != nil || len(text) > maxLine {
+		if _, err := s.records(bytes.NewReader(text)).Read(); err != nil || len(text) > maxLine {
 			return Row{}, Errorf(line, `a quote (") is not closed at the end of its cell`)
 		}
 	}

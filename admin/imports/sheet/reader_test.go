@@ -136,3 +136,15 @@ func FuzzRows(f *testing.F) {
 		}
 	})
 }
+
+func TestAnOpenQuoteIsFoundEarlyAndBlankLinesHideNoRow(t *testing.T) {
+	blank := strings.Repeat("\n", 3<<20)
+	var rows []string
+	var last error
+	for row, err := range (&sheet.Sheet{Separator: ',', Text: []byte("a,b" + blank + "c,d\n\"" + strings.Repeat("x\n", 3<<20))}).Rows() {
+		rows, last = append(rows, row.String()), err
+	}
+	if got := strings.Join(rows, " "); got != "a,b c,d " || last == nil || !strings.Contains(last.Error(), "not closed") {
+		t.Errorf("the rows are %.40q, and the error is %v", got, last)
+	}
+}
