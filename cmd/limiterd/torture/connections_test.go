@@ -143,7 +143,7 @@ func (s slowClient) outstays(c net.Conn) (time.Duration, bool) {
 
 func TestSlowClientsAreDroppedAndHoldNobodyUp(t *testing.T) {
 	t.Parallel()
-	d := startProxy(t, rig.Config{})
+	d := startProxy(t, rig.Config{Args: []string{"--portal-listen", "127.0.0.1:0", "--portal-url", "https://usage.example.com"}})
 	post := func(path string) string {
 		return "POST " + path + " HTTP/1.1\r\nHost: h\r\nContent-Length: 60000\r\n\r\n"
 	}
@@ -153,7 +153,9 @@ func TestSlowClientsAreDroppedAndHoldNobodyUp(t *testing.T) {
 		{name: "proxy: a slow body that is denied", address: d.ProxyListen, opening: post("/blocked"), drip: " ", within: 10 * time.Second},
 		{name: "proxy: denials that are not read", address: d.ProxyListen, drip: "GET /blocked HTTP/1.1\r\nHost: h\r\nAccept: text/html\r\n\r\n", deaf: true, within: 10 * time.Second},
 	}
-	for name, address := range listeners(d) {
+	addresses := listeners(d)
+	addresses["portal"] = d.AwaitLog("ready")["portal_listen"].(string)
+	for name, address := range addresses {
 		clients = append(clients, slowClient{name: name + ": slow headers", address: address, opening: "GET /healthz HTTP/1.1\r\nX: ", drip: "x", within: 10 * time.Second})
 		if long() {
 			clients = append(clients,

@@ -91,6 +91,7 @@ func TestCostlyInputIsRefusedCheaply(t *testing.T) {
 			return joined(file/width-1, "", func(i int) string { return fmt.Sprintf(format, i>>16, i&0xffff) }) + "?,?,?,?,?,?: {\n"
 		}
 	}
+	slot := fmt.Sprint(time.Now().Add(-time.Hour).Truncate(5 * time.Minute).Unix())
 	const bindings, history, policy = "/bindings/import?customer=acme", "/usage/import", "/policy/apply"
 	for _, c := range []struct {
 		name, path string
@@ -120,7 +121,7 @@ func TestCostlyInputIsRefusedCheaply(t *testing.T) {
 		{"JSON of numbers", bindings, filled(file, `{"a":[`, "0,", "0]}")},
 		{"JSON of words", bindings, filled(file, `{"a":[`, `"a.b",`, "0]}")},
 		{"UTF-16 with no end", bindings, filled(file, "\xff\xfe", "\xff\x4e", "")},
-		{"slot repeated", history, filled(file, "", "acme,1772366400,1\n", "acme,1772366400,2")},
+		{"slot repeated", history, filled(file, "", "acme,"+slot+",1\n", "acme,"+slot+",2")},
 		{"unknown customers", history, numbered("c%04x%04x,1772366400,1\n", 25)},
 		{"long count", history, filled(min(file, mib), "acme,1772366400,1", "0", "")},
 		{"nested YAML", policy, filled(file, "rules: ", "[", "")},
