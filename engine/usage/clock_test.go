@@ -8,6 +8,7 @@ import (
 	"github.com/limiterd/limiterd/engine"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/billing"
 )
 
 func TestAClockThatIsYearsAheadLosesNothing(t *testing.T) {
@@ -51,6 +52,20 @@ func TestAClockThatIsYearsBehindChangesNoFigure(t *testing.T) {
 	n.restart(1000 * day)
 	n.pass(0)
 	equal(t, "January", n.months("acme")[0], sealed)
+}
+
+func TestAClockThatIsBehindDoesNotPriceImportedHistoryAgain(t *testing.T) {
+	n := newNode(t, "2024-02-10 12:00:00", "acme")
+	must(n.Import(n.now, steady("acme", "2024-01-30 00:00:00", 288, 5), billing.ImportOptions{}))
+	n.setTier("acme", "gold", policy.Evaluation)
+	n.pass(day)
+	january, events := n.months("acme")[0], n.events("acme")
+	n.restart(-1000 * day)
+	n.pass(0)
+	n.restart(1000 * day)
+	n.pass(0)
+	equal(t, "January", n.months("acme")[0], january)
+	equal(t, "events", n.events("acme"), events)
 }
 
 func TestRetentionGoesOnAWeekAfterALongStop(t *testing.T) {

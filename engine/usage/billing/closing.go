@@ -98,16 +98,17 @@ func (c *closing) rank(s *billingState, period usage.Period, end usage.Day) (sum
 }
 
 // keepTier gives a new revision the tier and the price of the one before. It does not if a clock that was ahead closed
-// that one before the period had really ended, since the tier may have changed in between.
+// that one before the period had really ended, since the tier may have changed in between. A period from
+// before the customer was created was priced during its first day, so a difference there shows no such clock.
 func (c *closing) keepTier(s *billingState, next *PeriodSummary, was *Revision, closedBefore bool) error {
-	if !closedBefore && (was.Time.After(c.now) || was.TierAndState != next.TierAndState) {
+	_, end := next.Period.Days()
+	if !closedBefore && s.createdBefore(end) && (was.Time.After(c.now) || was.TierAndState != next.TierAndState) {
 		return nil
 	}
 	next.TierAndState, next.Pricing = was.TierAndState, was.Pricing
 	if next.P95Offered == was.P95Offered && (next.Slots == 0) == (was.Slots == 0) {
 		return nil
 	}
-	_, end := next.Period.Days()
 	catalog, err := c.catalogAt(s, end)
 	catalog.compare(next)
 	return err
