@@ -42,17 +42,37 @@ func New(policies *policy.Store, ledger Ledger, events Events) *Scheduler {
 }
 
 // EnforceDue switches the customers whose enforce_at has come.
-func (s *Scheduler) EnforceDue(now time.Time) error {
+func (s *Scheduler) EnforceDue(now time.Time) (failure error) {
+	p := s.policies.Current()
 	var due []*policy.Customer
-	for c := range s.policies.Current().Customers() {
-		if c.EnforceAt != nil && !c.EnforceAt.After(now) {
+	for c := range p.Customers() {
+		if c.EnforceAt == nil || c.EnforceAt.After(now) {
+			continue
+		}
+		stands, err := s.scheduleStands(now, p, c)
+		if failure = errors.Join(failure, err); stands && err == nil {
 			due = append(due, c)
 		}
 	}
-	return s.edit(scheduleActor, due, func(d *policy.Draft, c policy.Customer) (*policy.Customer, error) {
+	return errors.Join(failure, s.edit(scheduleActor, due, func(d *policy.Draft, c policy.Customer) (*policy.Customer, error) {
 		c.State = policy.Enforcement
 		return d.PutCustomer(c)
-	})
+	}))
+}
+
+// scheduleStands is false for an automatic schedule whose cause an edit has taken away, and which Reschedule has yet
+// to call off: the edit may have come at the last moment, or with the policy file of this start.
+func (s *Scheduler) scheduleStands(now time.Time, p *policy.Policy, c *policy.Customer) (bool, error) {
+	if !c.EnforceAutomatic {
+		return true, nil
+	}
+	auto := p.Settings().AutoEnforce
+	tier, hasTier := p.Tier(c.Tier)
+	if auto == nil || !hasTier {
+		return false, nil
+	}
+	above, err := s.daysAbove(now, c.ID, tier, firstJudgedDay(c.EnforceAt.AddDate(0, 0, -auto.GraceDays), p))
+	return above > 0, err
 }
 
 // Reschedule sets and calls off the automatic schedules.
@@ -92,7 +112,8 @@ func (s *Scheduler) shouldSchedule(now time.Time, p *policy.Policy, c *policy.Cu
 	if latest, err := s.ledger.Finished(c.ID); err != nil || latest.Day == nil || !tier.ExceededBy(latest.Day.P95OfferedRPS()) {
 		return false, err
 	}
-	first, above, err := s.daysAbove(now, p, c.ID, tier)
+	first := firstJudgedDay(now, p)
+	above, err := s.daysAbove(now, c.ID, tier, first)
 	if err != nil || above < p.Settings().AutoEnforce.DaysAbove {
 		return false, err
 	}
@@ -112,21 +133,25 @@ func (s *Scheduler) shouldCallOff(now time.Time, p *policy.Policy, c *policy.Cus
 	if !hasTier || p.Settings().AutoEnforce == nil {
 		return true, nil
 	}
-	_, above, err := s.daysAbove(now, p, c.ID, tier)
+	above, err := s.daysAbove(now, c.ID, tier, firstJudgedDay(now, p))
 	return above == 0, err
 }
 
-// daysAbove counts, among the days_above days before today, those whose offered p95 was above a tier.
-func (s *Scheduler) daysAbove(now time.Time, p *policy.Policy, customer string, tier *policy.Tier) (first usage.Day, above int, _ error) {
-	count, today := p.Settings().AutoEnforce.DaysAbove, usage.DayOf(now)
-	first = today - usage.Day(count)
-	days, err := s.ledger.Daily(now, customer, first, today, count)
+// firstJudgedDay is the first of the days_above days that had ended at some time.
+func firstJudgedDay(at time.Time, p *policy.Policy) usage.Day {
+	return usage.DayOf(at) - usage.Day(p.Settings().AutoEnforce.DaysAbove)
+}
+
+// daysAbove counts the days from first up to today whose offered p95 was above a tier.
+func (s *Scheduler) daysAbove(now time.Time, customer string, tier *policy.Tier, first usage.Day) (above int, _ error) {
+	today := usage.DayOf(now)
+	days, err := s.ledger.Daily(now, customer, first, today, int(today-first))
 	for _, day := range days {
 		if tier.ExceededBy(day.P95OfferedRPS()) {
 			above++
 		}
 	}
-	return first, above, err
+	return above, err
 }
 
 // edit changes customers in one edit. It passes over one that someone has changed since it was judged.

@@ -106,6 +106,9 @@ func (s *session) saveCustomer(ctx context.Context, method, path string, fields 
 		if c.EnforceAt != nil {
 			next = "Enforcement starts at " + c.EnforceAt.Format(time.RFC3339) + "."
 		}
+		if c.EnforceAutomatic {
+			next += " auto_enforce calls that off if the tier covers the traffic."
+		}
 		fmt.Fprintf(s.err, "Tier %s is not yet enforced: %s is in EVALUATION, so it is measured and not held to the tier. %s\n", c.Tier, c.ID, next)
 	}
 	return nil
