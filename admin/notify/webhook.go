@@ -52,6 +52,15 @@ func (w *Webhook) check() error {
 	return nil
 }
 
+// forAudit keeps only the URL's scheme and host. Viewers read the audit log, and the rest may hold a password or a key.
+func (w *Webhook) forAudit() Webhook {
+	shown := *w
+	if u, err := url.Parse(w.URL); err == nil { // check has parsed it before
+		shown.URL = u.Scheme + "://" + u.Host + "/…"
+	}
+	return shown
+}
+
 // webhookRecord is a webhook as it is stored.
 type webhookRecord struct {
 	Webhook

@@ -134,7 +134,7 @@ func (w *Webhooks) Create(actor, url string, events []string) (_ WebhookStatus, 
 	}
 	h, err := w.load(record)
 	if err == nil {
-		err = w.save(record, w.auditEntry(actor, "create", record.ID, nil, record.Webhook))
+		err = w.save(record, w.auditEntry(actor, "create", record.ID, nil, record.forAudit()))
 	}
 	if err != nil {
 		return WebhookStatus{}, "", err
@@ -158,7 +158,7 @@ func (w *Webhooks) Update(actor, id string, edit func(*Webhook)) (WebhookStatus,
 	if err := after.check(); err != nil {
 		return WebhookStatus{}, err
 	}
-	if err := w.save(&after, w.auditEntry(actor, "update", id, before.Webhook, after.Webhook)); err != nil {
+	if err := w.save(&after, w.auditEntry(actor, "update", id, before.forAudit(), after.forAudit())); err != nil {
 		return WebhookStatus{}, err
 	}
 	h.record.Store(&after)
@@ -172,7 +172,7 @@ func (w *Webhooks) Delete(actor, id string) error {
 	defer w.mu.Unlock()
 	h, err := w.findLocked(id)
 	if err == nil {
-		err = w.records.Save(id, nil, w.auditEntry(actor, "delete", id, h.record.Load().Webhook, nil))
+		err = w.records.Save(id, nil, w.auditEntry(actor, "delete", id, h.record.Load().forAudit(), nil))
 	}
 	if err == nil {
 		delete(w.hooks, id)

@@ -90,6 +90,11 @@ func TestADeadWebhookDelaysNoOtherAndLosesNothing(t *testing.T) {
 	if shown := d.Admin("GET", "/webhooks", nil).Body + d.Admin("GET", "/audit", nil).Body + d.Log(); strings.Contains(shown, "whsec_") {
 		t.Error("a secret is shown again")
 	}
+	d.CLI("webhooks", "set", sound.ID, "--url", "http://me:hidden@127.0.0.1:9/hidden?key=hidden").Want(0)
+	d.CLI("webhooks", "remove", sound.ID).Want(0)
+	if audit := d.Admin("GET", "/audit", nil).Body; strings.Contains(audit, "hidden") || !strings.Contains(audit, "http://127.0.0.1:9/") {
+		t.Errorf("the audit log must have a URL's host and no more: %s", audit)
+	}
 	d.Stop()
 }
 
