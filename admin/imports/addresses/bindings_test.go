@@ -108,6 +108,7 @@ func TestWarnings(t *testing.T) {
 	for file, want := range map[string]string{
 		"customer,cidr\nHooli Ltd.,::1\nHooli Ltd,::2":             `line 3: the new customer "Hooli Ltd" may be the same company as "Hooli Ltd."`,
 		"name,cidr,retired_on\nA,::1,\nA,::2,2026-01-01T00:00:00Z": "line 3 may be retired",
+		"name,cidr,action\nA,::1,add\nA,::2,remove":                "line 3 may be retired",
 		"name,cidr,status\nA,::1,active\nA,::2,Inactive":           "line 3 may be retired",
 		"::1,A\n#ops,192.0.2.1":                                    "line 2 is a comment",
 	} {

@@ -16,6 +16,8 @@ import (
 var (
 	countryCode = regexp.MustCompile(`^[A-Z]{2}$`)
 	nameLike    = regexp.MustCompile(`^\PL{0,4}\pL|\pL\pL`) // and not a number or a time
+	// setApart matches the words of a heading, such as "Old IP" or "Excluded ranges", whose addresses may not be wanted.
+	setApart = regexp.MustCompile(`\b(old|former|previous|exclu\w+|except\w*|blocked)\b|` + retired.String())
 )
 
 // A column counts the kinds of its cells, over the whole table.
@@ -94,6 +96,8 @@ func (c *column) role() string {
 		return sheet.Unread
 	case says == maskColumn, c.lengths == c.filled && says != endColumn && (c.masks > 0 || says == cidrColumn):
 		return maskColumn // also "Network,Prefix" above "192.0.2.0,24"
+	case c.addresses > 0 && setApart.MatchString(strings.Join(sheet.Words(c.Heading), " ")):
+		return ""
 	case c.addresses > 0 || says == endColumn && c.masks == c.filled:
 		return says
 	case says != "" && c.sizes == 0: // a street address, or the start of a contract

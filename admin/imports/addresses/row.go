@@ -8,7 +8,7 @@ import (
 )
 
 // retired matches a heading, or a cell, that marks a range as no longer in use.
-var retired = regexp.MustCompile(`(?i)retire|expir|deprecat|decommission|inactive|disabled|revoked|removed|deleted|obsolete`)
+var retired = regexp.MustCompile(`(?i)retire|expir|deprecat|decommission|inactive|disabled|revoked|remove|delete|obsolete`)
 
 // A rowReader makes entries of the rows of a table whose layout is settled.
 type rowReader struct {
