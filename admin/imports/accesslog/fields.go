@@ -72,8 +72,9 @@ func (f *fields) fill(e *Entry) error {
 		e.Host, e.Path = splitURL(e.Host, e.Path)
 	}
 	e.HasCacheStatus, e.CacheStatus = f[cacheField] != "", f.given(cacheField)
-	if e.Status = 0; len(f[statusField]) == len("200") {
-		e.Status, _ = strconv.Atoi(f[statusField]) // anything else is no status
+	status := strings.TrimSuffix(f[statusField], ".0") // as tools that keep numbers as floats write it
+	if e.Status = 0; len(status) == len("200") {
+		e.Status, _ = strconv.Atoi(status) // anything else is no status
 	}
 	return nil
 }

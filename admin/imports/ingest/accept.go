@@ -32,6 +32,7 @@ func (r *reading) checkKind() error {
 func (r *reading) finish() (*Batch, error) {
 	b := &Batch{config: r.Config, spool: r.spool, head: r.head, all: r.options.All, customers: r.customers, textSum: r.print.mark().Sum}
 	var firstOutOfRange *accesslog.SkippedLine
+	var withoutStatus int64
 	for _, s := range r.segments {
 		b.Lines += s.total()
 		if slices.ContainsFunc(r.earlier, func(e *earlier) bool { return e.continued && e.counted(s.lines) }) {
@@ -39,12 +40,16 @@ func (r *reading) finish() (*Batch, error) {
 		} else if s.total() > 0 {
 			b.segments = append(b.segments, s)
 			b.add(s.Outcomes)
+			withoutStatus += s.withoutStatus
 			b.FirstUnreadable, firstOutOfRange = cmp.Or(b.FirstUnreadable, s.firstUnreadable), cmp.Or(firstOutOfRange, s.firstOutOfRange)
 		}
 	}
 	b.CacheStatuses, b.Warnings = []CacheStatus{}, append([]string{}, r.doubts.Warnings()...)
 	for _, status := range slices.Sorted(maps.Keys(r.statuses)) {
 		b.CacheStatuses = append(b.CacheStatuses, *r.statuses[status])
+	}
+	if withoutStatus > 0 && withoutStatus == b.Counted {
+		b.warn("The log does not give the answers' status, so a request that got a 429 counts as served.")
 	}
 	if r.unfinished {
 		b.warn("The last line has no line end and may be unfinished, so it is left for a later ingest.")
@@ -71,7 +76,8 @@ func (r *reading) checkEarlier(b *Batch) error {
 				Cause:  fmt.Sprintf("the log seems to be an older, shorter copy of the one that ingest %d has read, so its requests would count twice", e.id),
 				Option: "force", Advice: "if they are other requests, use force=true", Conflict: true,
 			}
-		case r.print.beginsLike(&e.mark) && !warned:
+		// A log that is too short for a checkpoint is known to share only its first line.
+		case (r.print.beginsLike(&e.mark) || r.print.lines < firstCheckpoint) && !warned:
 			warned = true
 			b.warn("The log begins like the one that ingest %d has read, but does not hold all of that one, so every line counts as new.", e.id)
 		}

@@ -21,6 +21,7 @@ type segment struct {
 	lines span
 	Outcomes
 	firstUnreadable, firstOutOfRange *accesslog.SkippedLine
+	withoutStatus                    int64 // of the lines that were counted
 
 	end    mark // of the log up to the segment's end
 	extent extent
@@ -124,6 +125,9 @@ func (c *lineCounter) countRequest(line *accesslog.Line, s *segment) {
 	added := counts{requests: cost}
 	if e.Status == http.StatusTooManyRequests {
 		added.denied = cost
+	}
+	if e.Status == 0 {
+		s.withoutStatus++
 	}
 	if s.Counted++; cost > 0 {
 		at := cellOf(c.index(id), slot)

@@ -198,6 +198,28 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestWhatMayBeBilledWronglyIsWarnedOf(t *testing.T) {
+	f := newFixture(t)
+	jsonLine := func(fields string) string {
+		return fmt.Sprintf(`{"ClientIP":"192.0.2.1","EdgeStartTimestamp":%d%s}`+"\n", now().Unix(), fields)
+	}
+	for _, c := range []struct {
+		log, warning string
+		denied       int64
+	}{
+		{jsonLine(`,"EdgeResponseStatus":429.0`), "", 1},
+		{jsonLine(""), "does not give the answers' status", 0},
+		{line(1, 0, "/a") + line(1, 0, "/b"), "", 0},
+		{line(1, 0, "/a"), "begins like the one that ingest", 0},
+	} {
+		r, err := f.ingest(c.log, ingest.Options{All: true})
+		warnings := strings.Join(r.Warnings, " ")
+		if err != nil || r.Denied != c.denied || !strings.Contains(warnings, c.warning) || c.warning == "" && warnings != "" {
+			t.Errorf("%s: got %+v, %v", c.log, r, err)
+		}
+	}
+}
+
 func TestAPreviewSeesAllOfACustomerAtOnce(t *testing.T) {
 	var log strings.Builder
 	for n := range 60 {

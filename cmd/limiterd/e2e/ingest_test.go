@@ -53,6 +53,7 @@ func TestIngestAddsAndNeverDoubles(t *testing.T) {
 	log := edgeLog(day, 0, 900, want)
 	file := savedAs(t, "edge.log", log)
 	d.CLI("usage", "ingest", file, "--source", "cdn", "--dry-run").Want(0, "600 counted", "300 passed on", "600 requests to add", "dry run")
+	d.CLI("usage", "ingest", file, savedAs(t, "copy.log", log), "--source", "cdn", "--dry-run").Want(0, "as if it were the only one")
 	wantSamples(nil)
 	d.CLI("usage", "ingest", file, "--source", "cdn").Want(0, "Ingest 1 added 600 requests")
 	wantSamples(want)

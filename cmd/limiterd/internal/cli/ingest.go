@@ -46,6 +46,7 @@ func (c *ingestLogs) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
+	previewsSeveral := c.DryRun && len(logs.logs) > 1 && !s.json
 	for _, log := range logs.logs {
 		query := filter("source", c.Source, "file", log.name, "all", strconv.FormatBool(c.All), "force", strconv.FormatBool(c.Force),
 			"fields", c.Fields, "time_zone", c.TimeZone, "reason", c.Reason)
@@ -59,9 +60,15 @@ func (c *ingestLogs) Run(ctx context.Context, s *session) error {
 		if log.close(); err != nil {
 			return fmt.Errorf("%s: %w", log.name, err)
 		}
+		if previewsSeveral {
+			answer.tag = "" // --if-match takes one file
+		}
 		if err := showAnswer(s, answer, func(a ingestAnswer) error { return sayIngest(s, log.name, a) }); err != nil {
 			return err
 		}
+	}
+	if previewsSeveral {
+		s.say("This was a dry run: nothing has changed. Each file was previewed as if it were the only one; lines that one repeats from another will be added once.")
 	}
 	return nil
 }

@@ -56,6 +56,13 @@ func sayFigureChanges(s *session, changes []billing.FigureChange, total int) {
 		s.say("Final figures that change:")
 	}
 	sayEach(s, changes, total, func(c billing.FigureChange) string {
-		return fmt.Sprintf("~ %s %s: p95_rps %.4f -> %.4f, requests %d -> %d", c.Customer, c.Period, c.Before.P95RPS, c.After.P95RPS, c.Before.Requests, c.After.Requests)
+		line := fmt.Sprintf("~ %s %s: p95_rps %.4f -> %.4f, requests %d -> %d", c.Customer, c.Period, c.Before.P95RPS, c.After.P95RPS, c.Before.Requests, c.After.Requests)
+		if c.Before.Denied != c.After.Denied {
+			line += fmt.Sprintf(", denied %d -> %d", c.Before.Denied, c.After.Denied)
+		}
+		if c.Before.Slots != c.After.Slots {
+			line += fmt.Sprintf(", slots %d -> %d", c.Before.Slots, c.After.Slots)
+		}
+		return line
 	})
 }
