@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -51,7 +52,7 @@ func TestEachWayOfCountingCanBeShownAndReset(t *testing.T) {
 		}
 		f.resets(q)
 		f.admits(1, 2, request)
-		if q.Values = append(values, "more"); f.Reset(f.now, q) == nil {
+		if q.Values = append(slices.Clone(values), "more"); f.Reset(f.now, q) == nil {
 			t.Errorf("per %s took a value too many", per)
 		}
 	}

@@ -34,8 +34,10 @@ func TestARequestAllocatesNothing(t *testing.T) {
 		message := []byte(request + health)
 		allocations := testing.AllocsPerRun(1000, func() { // enough to round the first rendering of the page down to none
 			_, err := c.Write(message)
-			for n, got := 0, 0; err == nil && !bytes.HasSuffix(buffer[:got], []byte("\r\n\r\nok\n")); got += n {
+			for got := 0; err == nil && !bytes.HasSuffix(buffer[:got], []byte("\r\n\r\nok\n")); {
+				var n int
 				n, err = c.Read(buffer[got:])
+				got += n
 			}
 			if err != nil {
 				t.Fatal(err)

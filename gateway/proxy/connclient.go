@@ -70,7 +70,8 @@ func (c *conn) writeHead(status int, headers []gateway.Header, length int64) {
 		}
 		out = c.appendFraming(out, status, length)
 	}
-	x.out = append(out, "\r\n"...)
+	out = append(out, "\r\n"...)
+	x.out = out
 }
 
 // appendFraming says where the response ends, and whether another request may follow. None may while the rest of this

@@ -55,7 +55,7 @@ func (c *comparison) play(t *testing.T, fromClient, fromApp []byte, reference ou
 	client := g.dial().say(string(fromClient))
 	defer client.Close()
 	if len(reference.forwarded) > 0 {
-		if response, err := readFinalResponse(client.in, reference.method); err == nil { //nolint:bodyclose // readReply closes it
+		if response, err := readFinalResponse(client.in, reference.method); err == nil {
 			if r := readReply(response); r.err == nil && r.Header.Get("Content-Type") != "application/problem+json" {
 				o.response = describeResponse(r)
 			}

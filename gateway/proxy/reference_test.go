@@ -83,7 +83,7 @@ func throughReference(fromClient, fromApp []byte) (o outcome) {
 				}
 				response, err := readFinalResponse(bufio.NewReader(bytes.NewReader(fromApp)), out.Method)
 				if err == nil {
-					again, _ := readFinalResponse(bufio.NewReader(bytes.NewReader(fromApp)), out.Method) //nolint:bodyclose // readReply closes it
+					again, _ := readFinalResponse(bufio.NewReader(bytes.NewReader(fromApp)), out.Method)
 					whole = readReply(again).err == nil
 				}
 				return response, err
@@ -96,7 +96,7 @@ func throughReference(fromClient, fromApp []byte) (o outcome) {
 		}
 		if before == 0 {
 			if o.method = r.Method; whole {
-				o.response = describeResponse(readReply(recorder.Result())) //nolint:bodyclose // readReply closes it
+				o.response = describeResponse(readReply(recorder.Result()))
 			}
 		}
 	}

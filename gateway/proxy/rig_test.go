@@ -130,7 +130,7 @@ func readReply(response *http.Response) reply {
 
 func (g guarded) get(path string) reply {
 	g.Helper()
-	response, err := g.client.Get(g.url + path) //nolint:bodyclose // readReply closes it
+	response, err := g.client.Get(g.url + path)
 	if err != nil {
 		g.Fatal(err)
 	}
@@ -163,7 +163,7 @@ func (w wire) ask(line string, headers ...string) wire {
 
 func (w wire) hears(status int) reply {
 	w.t.Helper()
-	response, err := http.ReadResponse(w.in, nil) //nolint:bodyclose // readReply closes it
+	response, err := http.ReadResponse(w.in, nil)
 	if err != nil || response.StatusCode != status {
 		w.t.Fatalf("got %+v, %v; want %d", response, err, status)
 	}

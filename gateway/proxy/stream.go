@@ -61,7 +61,7 @@ func (s *stream) readHead(q *http1.Request) {
 
 func (s *stream) Read(p []byte) (int, error) {
 	n, err := s.request.Body.Read(p)
-	if err != nil && err != io.EOF && s.isInterrupted() { //nolint:errorlint // a Reader's own EOF
+	if err != nil && err != io.EOF && s.isInterrupted() {
 		return n, errInterrupted
 	}
 	return n, err

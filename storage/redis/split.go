@@ -20,7 +20,7 @@ type splitRequest struct {
 
 // byGroup divides charges by their group, keeping their order. The first group is the given one, even if it is empty.
 func byGroup(first uint16, charges []counter.Charge) (groups []uint16, parts [][]counter.Charge) {
-	groups, parts = []uint16{first}, make([][]counter.Charge, 1)
+	groups, parts = []uint16{first}, [][]counter.Charge{nil}
 	for _, c := range charges {
 		i := slices.Index(groups, c.Group)
 		if i < 0 {

@@ -127,7 +127,7 @@ func (k kubernetesTools) startAPIServer() {
 		"--disable-admission-plugins", "ServiceAccount")
 	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: cert.pool()}}
 	defer transport.CloseIdleConnections()
-	request, _ := http.NewRequestWithContext(k.t.Context(), "GET", "https://"+k.listen+"/readyz", nil)
+	request, _ := http.NewRequestWithContext(k.t.Context(), http.MethodGet, "https://"+k.listen+"/readyz", nil)
 	request.Header.Set("Authorization", "Bearer sesame")
 	rig.Eventually(k.t, "the API server to be ready", func() bool {
 		response, err := transport.RoundTrip(request)

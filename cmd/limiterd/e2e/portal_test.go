@@ -135,7 +135,7 @@ func TestThePortalTakesAJWTOverTLS(t *testing.T) {
 	for key, want := range map[string]string{secret: `"identity":"publisher:42"`, secret + "x": `"status":401`} {
 		claims := jwt.MapClaims{"iss": "us", "aud": "api", "sub": "42", "exp": time.Now().Add(time.Hour).Unix()}
 		token, _ := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(key))
-		request, _ := http.NewRequestWithContext(t.Context(), "GET", origin+"/api/v1/me", nil)
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, origin+"/api/v1/me", nil)
 		request.Header.Set("Authorization", "Bearer "+token)
 		response, err := client.Do(request)
 		if err != nil {

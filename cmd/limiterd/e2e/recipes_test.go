@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,7 +50,7 @@ func (r recipe) runCommands(wanted ...string) {
 		rig.Need(t, "curl")
 		rig.Need(t, "sed")
 		shell := exec.CommandContext(t.Context(), rig.Need(t, "sh"), "-ec", strings.ReplaceAll(r.commands, "127.0.0.1:8470", r.Listen))
-		shell.Env = append(r.Command().Env, "PATH="+filepath.Dir(rig.Binary(t))+":"+os.Getenv("PATH"))
+		shell.Env = slices.Concat(r.Command().Env, []string{"PATH=" + filepath.Dir(rig.Binary(t)) + ":" + os.Getenv("PATH")})
 		output, err := shell.CombinedOutput()
 		for _, phrase := range wanted {
 			if err != nil || !strings.Contains(strings.Join(strings.Fields(string(output)), " "), phrase) {

@@ -33,7 +33,7 @@ func TestServeFollowsAPolicyFile(t *testing.T) {
 	rig.Run(t, "policy", "validate", file).Want(1, "policy.yaml: line 3: rps")
 	rig.Eventually(t, "the bad edit is reported", func() bool {
 		return len(d.LogLines("event", "policy_file_refused")) > 0 &&
-			strings.Contains(string(rig.Call(t, "GET", d.URL("/metrics"), nil).Body), "limiterd_policy_file_refused 1")
+			strings.Contains(rig.Call(t, "GET", d.URL("/metrics"), nil).Body, "limiterd_policy_file_refused 1")
 	})
 	wantIdentity(t, d, `{"ip":"198.51.100.1"}`, "customer:acme")
 	d.Stop()

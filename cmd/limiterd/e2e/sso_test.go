@@ -45,14 +45,14 @@ func (b *browser) arrive(response *http.Response, err error) *url.URL {
 }
 
 func (b *browser) visit(address string) *url.URL {
-	return b.arrive(b.client.Get(address)) //nolint:bodyclose // arrive does
+	return b.arrive(b.client.Get(address))
 }
 
 // atProvider signs in there, and gives the address that the browser is sent back to.
 func (b *browser) atProvider(name, returnTo string) *url.URL {
 	form := b.visit(b.d.AdminURL("/api/v1/sso/start?return_to=" + url.QueryEscape(returnTo)))
 	fields := url.Values{"id": {form.Query().Get("authRequestID")}, "username": {name}, "password": {providerPassword}}
-	return b.arrive(b.client.PostForm(form.String(), fields)) //nolint:bodyclose // arrive does
+	return b.arrive(b.client.PostForm(form.String(), fields))
 }
 
 func (b *browser) signIn(name string) *browser {
