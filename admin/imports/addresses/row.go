@@ -2,6 +2,7 @@ package addresses
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/limiterd/limiterd/admin/imports/sheet"
@@ -98,5 +99,5 @@ func (r *rowReader) labels(row sheet.Row) (labels Labels) {
 }
 
 func isNo(cell string) bool {
-	return strings.Contains(" no false 0 - never ", " "+strings.ToLower(cell)+" ")
+	return slices.Contains([]string{"no", "false", "0", "-", "never"}, strings.ToLower(cell))
 }
