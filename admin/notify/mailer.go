@@ -19,6 +19,8 @@ import (
 // mailReceiver is the name under which mail's deliveries are stored. A webhook's is its id.
 const mailReceiver = "mail"
 
+var errAddressRemoved = errors.New("the address is no longer one of the customer's emails, so the mail is held back")
+
 // MailConfig is what a Mailer is made of.
 type MailConfig struct {
 	Server SMTPServer
@@ -73,6 +75,10 @@ func (m *Mailer) addresses(now time.Time, e event.Event) []string {
 }
 
 func (m *Mailer) send(ctx context.Context, e event.Event, to string) error {
+	// A mail can wait for days, and it carries a link to the customer's usage.
+	if customer, exists := m.config.Policy().Customer(e.Customer); !exists || !slices.Contains(customer.Emails, to) {
+		return errAddressRemoved
+	}
 	message, err := m.compose(e, to)
 	if err != nil {
 		return err

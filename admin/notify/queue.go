@@ -90,7 +90,7 @@ func loadQueue(name string, r receiver, store Store, now func() time.Time, first
 	}))
 	slices.Reverse(q.pending)
 	q.publishBacklog()
-	q.retryNow() // a restart often comes with the fix
+	q.makeAllDue() // a restart often comes with the fix
 	return q, err
 }
 
@@ -106,6 +106,12 @@ func (q *queue) scan(before Delivery, visit func(Delivery) bool) error {
 }
 
 func (q *queue) retryNow() { signal(q.retryAll) }
+
+func (q *queue) makeAllDue() {
+	for _, d := range q.pending {
+		d.NextAttempt = &d.Queued
+	}
+}
 
 func (q *queue) readHealth() Health {
 	q.mu.Lock()
@@ -128,9 +134,7 @@ func (q *queue) run(ctx context.Context, report func(error)) {
 		case <-ctx.Done():
 			return
 		case <-q.retryAll:
-			for _, d := range q.pending {
-				d.NextAttempt = &d.Queued
-			}
+			q.makeAllDue()
 		case <-time.After(wait):
 		}
 		if wait = pollPeriod; q.receiver.paused() {

@@ -1,0 +1,37 @@
+package notify
+
+import (
+	"errors"
+	"net/mail"
+	"testing"
+	"time"
+
+	"github.com/limiterd/limiterd/engine/event"
+	"github.com/limiterd/limiterd/engine/policy"
+	"github.com/limiterd/limiterd/engine/usage/billing"
+)
+
+func TestAWaitingMailIsNotSentToARemovedAddress(t *testing.T) {
+	d := policy.Default().Edit()
+	must(d.PutCustomer(policy.Customer{ID: "acme", Emails: []string{"stays@acme.example"}}))
+	p, _ := d.Finish()
+	// Making the link is the first step of sending, and its failure keeps the test off the network.
+	errSending := errors.New("it was about to be sent")
+	m := must(NewMailer(MailConfig{
+		From: &mail.Address{Address: "billing@example.com"}, Policy: func() *policy.Policy { return p }, Store: openDB(t), Now: time.Now,
+		PortalLink: func(string, string) (string, error) { return "", errSending },
+	}))
+	for _, c := range []struct {
+		customer, to string
+		want         error
+	}{
+		{"acme", "stays@acme.example", errSending},
+		{"acme", "left@acme.example", errAddressRemoved},
+		{"deleted", "stays@acme.example", errAddressRemoved},
+	} {
+		e := must(event.New(event.MonthClosed, time.Now(), c.customer, billing.Figure{}))
+		if err := m.send(t.Context(), e, c.to); !errors.Is(err, c.want) {
+			t.Errorf("%s at %s: %v, want %v", c.customer, c.to, err, c.want)
+		}
+	}
+}
