@@ -23,7 +23,7 @@ func appendEvents(root bucket, events ...event.Event) error {
 	if len(events) == 0 {
 		return nil
 	}
-	log := root.in(eventBucket).packed()
+	log := root.in(eventBucket).fillPages()
 	last, err := log.lastNumber()
 	for i := 0; i < len(events) && err == nil; i++ {
 		last++
@@ -66,15 +66,20 @@ func (db *DB) FindEvents(q event.Query, visit func(position uint64, e event.Even
 }
 
 // ExpireEvents deletes some of the events from before a time, with their deliveries. The newest event stays, so that
-// no position is used twice.
+// no position is used twice. An event that a wrong clock has dated in the future goes with the next one that expires.
 func (db *DB) ExpireEvents(before time.Time) error {
+	future := before.Add(event.Retention + 24*time.Hour)
 	var keepFrom uint64
-	seen := 0
+	seen, lastExpired := 0, false
 	err := db.ScanEvents(0, func(position uint64, e event.Event) bool {
-		keepFrom, seen = position, seen+1
-		return e.Time.Before(before) && seen <= eventsExpiredAtOnce
+		expired := e.Time.Before(before)
+		if seen++; seen > 1 && (expired || lastExpired) {
+			keepFrom = position
+		}
+		lastExpired = expired
+		return (expired || e.Time.After(future)) && (keepFrom == 0 || seen <= eventsExpiredAtOnce)
 	})
-	if err != nil || seen < 2 {
+	if err != nil || keepFrom == 0 {
 		return err
 	}
 	return db.update(func(root bucket) error {
