@@ -43,7 +43,7 @@ func (s *Server) sendBackup(ctx context.Context, w http.ResponseWriter, r *http.
 		w.Header().Set("Content-Type", "application/octet-stream")
 		w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
 		w.Header().Set("Content-Disposition", `attachment; filename="limiterd-`+s.now().UTC().Format("20060102T150405Z")+`.db"`)
-		_, err := io.Copy(patientWriter{w}, content)
+		_, err := io.Copy(idleTimeoutWriter{w}, content)
 		return err
 	})
 	switch {
@@ -55,10 +55,10 @@ func (s *Server) sendBackup(ctx context.Context, w http.ResponseWriter, r *http.
 	}
 }
 
-// patientWriter lets a download take any time, as long as it keeps moving.
-type patientWriter struct{ w http.ResponseWriter }
+// idleTimeoutWriter lets a download take any time, as long as it keeps moving.
+type idleTimeoutWriter struct{ w http.ResponseWriter }
 
-func (p patientWriter) Write(b []byte) (int, error) {
+func (p idleTimeoutWriter) Write(b []byte) (int, error) {
 	if err := http.NewResponseController(p.w).SetWriteDeadline(time.Now().Add(time.Minute)); err != nil {
 		return 0, err
 	}

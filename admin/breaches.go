@@ -21,8 +21,8 @@ type breach struct {
 	Site      bool      `json:"site" doc:"The identity is an IPv6 /48, which counts all the callers inside it"`
 }
 
-func (u *usageRoutes) showBreach(b activity.StoredBreach) breach {
-	return breach{hex.EncodeToString(b.Position), b.Time, b.Identity.String(), b.Source.String(), b.LimitName, b.Count, b.Shadow, u.isSite(b.Identity)}
+func (s *Server) showBreach(b activity.StoredBreach) breach {
+	return breach{hex.EncodeToString(b.Position), b.Time, b.Identity.String(), b.Source.String(), b.LimitName, b.Count, b.Shadow, s.isSite(b.Identity)}
 }
 
 type breachQuery struct {
@@ -35,7 +35,7 @@ type breachQuery struct {
 	Order     string `query:"order" default:"asc" enum:"asc,desc" doc:"desc puts the newest first"`
 }
 
-func (u *usageRoutes) listBreaches(_ context.Context, in *breachQuery) (*reply[Page[breach]], error) {
+func (s *Server) listBreaches(_ context.Context, in *breachQuery) (*reply[Page[breach]], error) {
 	when, err := in.span()
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func (u *usageRoutes) listBreaches(_ context.Context, in *breachQuery) (*reply[P
 		return nil, err
 	}
 	filter := activity.BreachFilter{LimitName: in.LimitName, From: when.from, End: when.end, NewestFirst: in.Order == "desc", After: []byte(after)}
-	if filter.Identities, err = u.breachIdentities(in); err != nil {
+	if filter.Identities, err = s.breachIdentities(in); err != nil {
 		return nil, err
 	}
 	for _, source := range []identity.Source{identity.AccessToken, identity.CIDR, identity.Session, identity.IP, identity.Descriptor} {
@@ -53,17 +53,17 @@ func (u *usageRoutes) listBreaches(_ context.Context, in *breachQuery) (*reply[P
 			filter.Source = &source
 		}
 	}
-	found, err := u.activity.Breaches(filter, in.Limit+1)
-	return &reply[Page[breach]]{cutPage(found, in.Limit, func(b activity.StoredBreach) string { return string(b.Position) }, u.showBreach)}, err
+	found, err := s.activity.Breaches(filter, in.Limit+1)
+	return &reply[Page[breach]]{cutPage(found, in.Limit, func(b activity.StoredBreach) string { return string(b.Position) }, s.showBreach)}, err
 }
 
 // breachIdentities returns whose breaches a query asks for, or none for everybody's.
-func (u *usageRoutes) breachIdentities(in *breachQuery) (ids []identity.ID, err error) {
+func (s *Server) breachIdentities(in *breachQuery) (ids []identity.ID, err error) {
 	switch {
 	case in.Identity != "" && in.Address != "":
 		return nil, badQuery("address", "give an address or an identity, not both")
 	case in.Identity != "":
-		id, err := u.pastIdentity(in.Identity)
+		id, err := s.pastIdentity(in.Identity)
 		return []identity.ID{id}, err
 	case in.Address == "":
 		return nil, nil
@@ -72,7 +72,7 @@ func (u *usageRoutes) breachIdentities(in *breachQuery) (ids []identity.ID, err 
 	if err != nil {
 		return nil, err
 	}
-	_, callers, err := u.activity.CallersAt(u.now(), addr)
+	_, callers, err := s.activity.CallersAt(s.now(), addr)
 	for _, c := range callers {
 		ids = append(ids, c.Identity)
 	}

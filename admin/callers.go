@@ -30,15 +30,15 @@ type callersQuery struct {
 	Limit   int    `query:"limit" default:"100" minimum:"1" maximum:"10000" doc:"The most callers to list"`
 }
 
-func (u *usageRoutes) listCallers(_ context.Context, in *callersQuery) (*reply[callersAtAddress], error) {
+func (s *Server) listCallers(_ context.Context, in *callersQuery) (*reply[callersAtAddress], error) {
 	addr, err := parsePastedAddress(in.Address)
 	if err != nil {
 		return nil, err
 	}
-	bare, callers, err := u.activity.CallersAt(u.now(), addr)
+	bare, callers, err := s.activity.CallersAt(s.now(), addr)
 	found := callersAtAddress{Address: addr.String(), Identity: bare.String(), Items: []seenCaller{}, Total: len(callers)}
 	for _, c := range callers[:min(len(callers), in.Limit)] {
-		shown := seenCaller{Identity: c.Identity.String(), Source: c.Source.String(), Site: u.isSite(c.Identity), Denials: c.Denials, LastDenied: timeOrNull(c.LastDenied)}
+		shown := seenCaller{Identity: c.Identity.String(), Source: c.Source.String(), Site: s.isSite(c.Identity), Denials: c.Denials, LastDenied: timeOrNull(c.LastDenied)}
 		if c.LastSeen != 0 {
 			shown.LastSeen = new(c.LastSeen.String())
 		}

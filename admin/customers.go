@@ -117,9 +117,8 @@ type CustomerFilter struct {
 
 // check refuses a misspelt customer, which would look like one that owns nothing.
 func (f CustomerFilter) check(p *policy.Policy) error {
-	_, live := p.Customer(f.Customer)
-	if _, deleted := p.DeletedCustomer(f.Customer); f.Customer != "" && !live && !deleted {
-		return badQuery("customer", "%v", &policy.NotFoundError{Kind: policy.KindCustomer, ID: f.Customer})
+	if err := checkHasHistory(p, f.Customer); err != nil && f.Customer != "" {
+		return badQuery("customer", "%v", err)
 	}
 	return nil
 }

@@ -3,17 +3,13 @@ package admin
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/engine/usage/billing"
 )
 
-const (
-	slotLength    = 5 * time.Minute
-	forecastSlots = int(30 * 24 * time.Hour / slotLength)
-)
+const forecastSlots = 30 * usage.SlotsPerDay
 
 type forecastQuery struct {
 	ObjectPath
@@ -60,7 +56,7 @@ func forecastFor(t *policy.Tier, samples []usage.Sample) forecast {
 		f.Burst = new(t.EffectiveBurst())
 	}
 	for _, sample := range samples {
-		overRate, overBurst := t.ExceededBy(float64(sample.Requests)/slotLength.Seconds()), f.Burst != nil && sample.PeakRPS > *f.Burst
+		overRate, overBurst := t.ExceededBy(float64(sample.Requests)/usage.SlotSeconds), f.Burst != nil && sample.PeakRPS > *f.Burst
 		// The busiest second is never below the average one, so a lower peak covers only some of the slot's requests.
 		if !overBurst && sample.PeakRPS < (sample.Requests+usage.SlotSeconds-1)/usage.SlotSeconds {
 			f.SlotsWithoutPeak++

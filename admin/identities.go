@@ -28,12 +28,12 @@ type hourlyCount struct {
 	Site     bool      `json:"site" doc:"It is an IPv6 /48, which counts all the callers inside it"`
 }
 
-func (u *usageRoutes) showCount(hour usage.Hour, c usage.Count) hourlyCount {
+func (s *Server) showCount(hour usage.Hour, c usage.Count) hourlyCount {
 	name := c.Identity.String()
 	if c.Other() {
 		name = otherIdentity
 	}
-	return hourlyCount{name, c.Source.String(), hour.Time(), c.Requests, c.Denied, u.isSite(c.Identity)}
+	return hourlyCount{name, c.Source.String(), hour.Time(), c.Requests, c.Denied, s.isSite(c.Identity)}
 }
 
 type identityQuery struct {
@@ -44,19 +44,19 @@ type identityQuery struct {
 	Group    string `query:"group" enum:"network" doc:"network answers as /networks does"`
 }
 
-func (u *usageRoutes) serveIdentities() {
+func (s *Server) serveIdentities() {
 	op := operation(usageReaders, "list-identities", "GET /identities", "List an hour's busiest identities, or one identity's hours")
 	op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{
-		"application/json": {Schema: u.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Page[hourlyCount]](), true, "")},
+		"application/json": {Schema: s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Page[hourlyCount]](), true, "")},
 	}}}
-	primaryRoute(u.Server, op, func(ctx context.Context, in *identityQuery) (*reply[any], error) {
+	primaryRoute(s, op, func(ctx context.Context, in *identityQuery) (*reply[any], error) {
 		if in.Group == "" {
-			return untyped(u.listIdentities(in))
+			return untyped(s.listIdentities(in))
 		}
 		if in.Identity != "" || in.Hour != "" {
 			return nil, badQuery("group", "takes from and to, and no identity or hour")
 		}
-		return untyped(u.listNetworks(ctx, &networkQuery{in.PageQuery, in.PeriodQuery}))
+		return untyped(s.listNetworks(ctx, &networkQuery{in.PageQuery, in.PeriodQuery}))
 	})
 }
 
@@ -67,7 +67,7 @@ func untyped[T any](r *reply[T], err error) (*reply[any], error) {
 	return &reply[any]{r.Body}, nil
 }
 
-func (u *usageRoutes) listIdentities(in *identityQuery) (*reply[Page[hourlyCount]], error) {
+func (s *Server) listIdentities(in *identityQuery) (*reply[Page[hourlyCount]], error) {
 	when, err := in.span()
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func (u *usageRoutes) listIdentities(in *identityQuery) (*reply[Page[hourlyCount
 	if (in.From != "" || in.To != "") && (in.Identity == "" || in.Hour != "") {
 		return nil, badQuery("from", "from and to need an identity or group=network, and no hour")
 	}
-	hour := usage.HourOf(u.now())
+	hour := usage.HourOf(s.now())
 	if in.Hour != "" {
 		moment, err := parseMoment("hour", in.Hour)
 		if err != nil {
@@ -85,29 +85,29 @@ func (u *usageRoutes) listIdentities(in *identityQuery) (*reply[Page[hourlyCount
 		when = span{hour.Time(), (hour + 1).Time()}
 	}
 	if in.Identity != "" {
-		return u.listHours(in, when)
+		return s.listHours(in, when)
 	}
-	return u.listBusiest(in, hour)
+	return s.listBusiest(in, hour)
 }
 
-func (u *usageRoutes) listHours(in *identityQuery, when span) (*reply[Page[hourlyCount]], error) {
+func (s *Server) listHours(in *identityQuery, when span) (*reply[Page[hourlyCount]], error) {
 	from, end, err := periods(when, in.PageQuery, usage.HourOf)
 	var id identity.ID
 	if err == nil && in.Identity != otherIdentity {
-		id, err = u.pastIdentity(in.Identity)
+		id, err = s.pastIdentity(in.Identity)
 	}
 	if err != nil {
 		return nil, err
 	}
-	counts, err := u.activity.History(id, from, end, in.Limit+1)
+	counts, err := s.activity.History(id, from, end, in.Limit+1)
 	return &reply[Page[hourlyCount]]{cutPage(counts, in.Limit,
 		func(c activity.HourCount) string { return timeCursor(c.Hour.Time()) },
-		func(c activity.HourCount) hourlyCount { return u.showCount(c.Hour, c.Count) },
+		func(c activity.HourCount) hourlyCount { return s.showCount(c.Hour, c.Count) },
 	)}, err
 }
 
 // listBusiest's cursor holds the hour too, so that a list goes on in the same hour when the next begins.
-func (u *usageRoutes) listBusiest(in *identityQuery, hour usage.Hour) (*reply[Page[hourlyCount]], error) {
+func (s *Server) listBusiest(in *identityQuery, hour usage.Hour) (*reply[Page[hourlyCount]], error) {
 	key, err := in.after()
 	var after *usage.Count
 	if key != "" {
@@ -116,10 +116,10 @@ func (u *usageRoutes) listBusiest(in *identityQuery, hour usage.Hour) (*reply[Pa
 	if err != nil {
 		return nil, err
 	}
-	counts, err := u.activity.Busiest(hour, after, in.Limit+1)
+	counts, err := s.activity.Busiest(hour, after, in.Limit+1)
 	return &reply[Page[hourlyCount]]{cutPage(counts, in.Limit,
 		func(c usage.Count) string { return fmt.Sprintf("%d %d %s", hour, c.Requests, c.Identity) },
-		func(c usage.Count) hourlyCount { return u.showCount(hour, c) },
+		func(c usage.Count) hourlyCount { return s.showCount(hour, c) },
 	)}, err
 }
 
@@ -136,18 +136,18 @@ func parseRank(key string) (usage.Hour, *usage.Count, error) {
 }
 
 // pastIdentity reads an identity to look up in history. A bare IPv6 address stands for the prefix that it counts under.
-func (u *usageRoutes) pastIdentity(text string) (identity.ID, error) {
+func (s *Server) pastIdentity(text string) (identity.ID, error) {
 	id, err := identity.Parse(text)
 	if err != nil {
 		return id, badQuery("identity", "%v", err)
 	}
 	if id.Kind == identity.KindIPv6 && !strings.Contains(text, "/") {
-		id = identity.Address(id.Prefix().Addr(), u.policy.Current().IPv6Prefix())
+		id = identity.Address(id.Prefix().Addr(), s.policy.Current().IPv6Prefix())
 	}
 	return id, nil
 }
 
 // isSite reports whether an identity is a whole IPv6 site, and not one of the callers inside it.
-func (u *usageRoutes) isSite(id identity.ID) bool {
-	return id.Kind == identity.KindIPv6 && id == identity.SiteOf(id.Prefix().Addr()) && int(id.Bits) < u.policy.Current().IPv6Prefix()
+func (s *Server) isSite(id identity.ID) bool {
+	return id.Kind == identity.KindIPv6 && id == identity.SiteOf(id.Prefix().Addr()) && int(id.Bits) < s.policy.Current().IPv6Prefix()
 }

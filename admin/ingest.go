@@ -20,19 +20,19 @@ import (
 const ingestIdleTimeout = 5 * time.Minute
 
 type ingestRoutes struct {
-	*usageRoutes
+	*Server
 	// turn is held by the one ingest or undo that runs. Two ingests of one log at once would each count it.
 	turn chan struct{}
 }
 
-func (u *usageRoutes) serveIngests() {
-	r := &ingestRoutes{u, make(chan struct{}, 1)}
+func (s *Server) serveIngests() {
+	r := &ingestRoutes{s, make(chan struct{}, 1)}
 	add := operation(auth.Usage, "ingest-log", "POST /usage/ingest", "Add the new lines of a CDN's access log to customers' samples")
 	add.MaxBodyBytes = math.MaxInt64
-	fileRoute(u.Server, add, r.ingest)
-	primaryRoute(u.Server, operation(usageReaders, "list-ingests", "GET /usage/ingests", "List the ingests, newest first"), r.list)
-	primaryRoute(u.Server, operation(usageReaders, "get-ingest", "GET /usage/ingests/{id}", "Read an ingest"), r.get)
-	primaryRoute(u.Server, operation(auth.Usage, "undo-ingest", "DELETE /usage/ingests/{id}", "Take an ingest's requests off the samples again"), r.undo)
+	fileRoute(s, add, r.ingest)
+	primaryRoute(s, operation(usageReaders, "list-ingests", "GET /usage/ingests", "List the ingests, newest first"), r.list)
+	primaryRoute(s, operation(usageReaders, "get-ingest", "GET /usage/ingests/{id}", "Read an ingest"), r.get)
+	primaryRoute(s, operation(auth.Usage, "undo-ingest", "DELETE /usage/ingests/{id}", "Take an ingest's requests off the samples again"), r.undo)
 }
 
 func (r *ingestRoutes) takeTurn(ctx context.Context) (release func(), err error) {
@@ -78,8 +78,8 @@ type ingestResult struct {
 }
 
 func (r *ingestRoutes) ingest(ctx context.Context, in *ingestRequest) (*reply[ingestResult], error) {
-	log := newPatientBody(callerOf(ctx))
-	// Many clients look for an answer only when they have sent all, so the rest of a refused log must pass.
+	log := newIdleTimeoutBody(callerOf(ctx))
+	// Many clients look for an answer only when they have sent all, so the rest of a refused log is read and discarded.
 	defer log.finish()
 	options, err := in.options()
 	if err != nil {
@@ -112,20 +112,20 @@ func (r *ingestRoutes) ingest(ctx context.Context, in *ingestRequest) (*reply[in
 	return &reply[ingestResult]{ingestResult{in.DryRun, record.ID, batch.Report, changes.Count(), orEmpty(changes.First)}}, refusedRow(err)
 }
 
-// A patientBody may take any time as a whole, as long as it keeps coming. Where a deadline cannot be set, the server's stays.
-type patientBody struct {
+// An idleTimeoutBody may take any time as a whole, as long as it keeps coming. Where a deadline cannot be set, the server's stays.
+type idleTimeoutBody struct {
 	body    io.Reader
 	control *http.ResponseController
 	err     error
 }
 
-func newPatientBody(from *caller) *patientBody {
-	b := &patientBody{body: from.request.Body, control: http.NewResponseController(from.writer)}
+func newIdleTimeoutBody(from *caller) *idleTimeoutBody {
+	b := &idleTimeoutBody{body: from.request.Body, control: http.NewResponseController(from.writer)}
 	_, _ = b.control.SetReadDeadline(time.Time{}), b.control.SetWriteDeadline(time.Time{})
 	return b
 }
 
-func (b *patientBody) Read(buffer []byte) (n int, err error) {
+func (b *idleTimeoutBody) Read(buffer []byte) (n int, err error) {
 	if b.err == nil {
 		_ = b.control.SetReadDeadline(time.Now().Add(ingestIdleTimeout))
 		n, b.err = b.body.Read(buffer)
@@ -133,7 +133,7 @@ func (b *patientBody) Read(buffer []byte) (n int, err error) {
 	return n, b.err
 }
 
-func (b *patientBody) finish() {
+func (b *idleTimeoutBody) finish() {
 	_, _ = io.Copy(io.Discard, b)
 	_ = b.control.SetWriteDeadline(time.Now().Add(ingestIdleTimeout))
 }

@@ -17,19 +17,12 @@ type IngestPath struct {
 }
 
 func (r *ingestRoutes) list(_ context.Context, in *PageQuery) (*reply[Page[billing.Ingest]], error) {
-	key, err := in.after()
+	before, err := in.afterNumber()
 	if err != nil {
 		return nil, err
 	}
-	before, err := strconv.ParseUint(key, 10, 64)
-	if key != "" && err != nil {
-		return nil, errBadCursor()
-	}
 	ingests, err := r.ledger.Ingests(before, in.Limit+1)
-	page := Page[billing.Ingest]{Items: orEmpty(ingests)}
-	if len(ingests) > in.Limit {
-		page = Page[billing.Ingest]{ingests[:in.Limit], cursorAt(strconv.FormatUint(ingests[in.Limit-1].ID, 10))}
-	}
+	page := cutPage(ingests, in.Limit, func(i billing.Ingest) string { return strconv.FormatUint(i.ID, 10) }, func(i billing.Ingest) billing.Ingest { return i })
 	return &reply[Page[billing.Ingest]]{page}, err
 }
 

@@ -27,8 +27,8 @@ type networkQuery struct {
 }
 
 // listNetworks ranks every hour that the span touches, by default those of the last day.
-func (u *usageRoutes) listNetworks(ctx context.Context, in *networkQuery) (*reply[Page[network]], error) {
-	when, err := in.spanOrLast(24*time.Hour, u.now())
+func (s *Server) listNetworks(ctx context.Context, in *networkQuery) (*reply[Page[network]], error) {
+	when, err := in.spanOrLast(24*time.Hour, s.now())
 	if err != nil {
 		return nil, err
 	}
@@ -38,8 +38,8 @@ func (u *usageRoutes) listNetworks(ctx context.Context, in *networkQuery) (*repl
 	if err != nil {
 		return nil, err
 	}
-	found, err := u.activity.Networks(ctx, from, end, after, in.Limit+1)
-	p := u.policy.Current()
+	found, err := s.activity.Networks(ctx, from, end, after, in.Limit+1)
+	p := s.policy.Current()
 	return &reply[Page[network]]{cutPage(found, in.Limit,
 		func(n activity.Network) string { return fmt.Sprint(n.Requests, " ", n.Prefix) },
 		func(n activity.Network) network {

@@ -13,7 +13,7 @@ import (
 const lingerTimeout = 5 * time.Second
 
 // refuseUnread answers a request whose length is past the limit, at once and without keeping its body. It then
-// lets the body pass, since many clients look for an answer only when they have sent all.
+// reads and discards the body, since many clients look for an answer only when they have sent all.
 func (s *Server) refuseUnread(w http.ResponseWriter, r *http.Request, limit int64) {
 	problem := s.problem(&http.MaxBytesError{Limit: limit})
 	body, control := problem.JSON(), http.NewResponseController(w)

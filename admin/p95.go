@@ -74,15 +74,15 @@ func (q *revisionQuery) period() (usage.Period, error) {
 	return nil, badQuery("period", "%.80q is not a day such as 2026-02-20 or a month such as 2026-02", q.Period)
 }
 
-func (u *usageRoutes) listRevisions(in *revisionQuery) (*Table[figureRevision], error) {
-	if err := checkHasHistory(u.policy.Current(), in.ID); err != nil {
+func (s *Server) listRevisions(in *revisionQuery) (*Table[figureRevision], error) {
+	if err := checkHasHistory(s.policy.Current(), in.ID); err != nil {
 		return nil, err
 	}
 	period, err := in.period()
 	if err != nil {
 		return nil, err
 	}
-	revisions, err := u.ledger.Revisions(in.ID, period)
+	revisions, err := s.ledger.Revisions(in.ID, period)
 	if err != nil {
 		return nil, err
 	}

@@ -84,3 +84,15 @@ func show[T, V any](page countedPage[T], view func(T) V) *reply[countedPage[V]] 
 	}
 	return &reply[countedPage[V]]{countedPage[V]{Page[V]{items, page.Next}, page.Total}}
 }
+
+// cutPage makes a page of found, which has one item more than the limit if there is a next page.
+func cutPage[T, V any](found []T, limit int, key func(T) string, view func(T) V) Page[V] {
+	page := Page[V]{Items: make([]V, min(len(found), limit))}
+	for i := range page.Items {
+		page.Items[i] = view(found[i])
+	}
+	if len(found) > limit {
+		page.Next = cursorAt(key(found[limit-1]))
+	}
+	return page
+}

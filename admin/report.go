@@ -38,9 +38,9 @@ func (q *reportQuery) month(now time.Time) (usage.Month, error) {
 	return usage.MonthOf(start), nil
 }
 
-// report has a row for every customer, and for each deleted one that has a figure for the month.
-func (u *usageRoutes) report(in *reportQuery) (*Table[reportRow], error) {
-	now, p := u.now(), u.policy.Current()
+// monthlyReport has a row for every customer, and for each deleted one that has usage or a price for the month.
+func (s *Server) monthlyReport(in *reportQuery) (*Table[reportRow], error) {
+	now, p := s.now(), s.policy.Current()
 	month, err := in.month(now)
 	if err != nil {
 		return nil, err
@@ -59,12 +59,12 @@ func (u *usageRoutes) report(in *reportQuery) (*Table[reportRow], error) {
 		for i, c := range some {
 			ids[i] = c.ID
 		}
-		figures, err := u.ledger.Report(now, month, ids)
+		figures, err := s.ledger.Report(now, month, ids)
 		if err != nil {
 			return nil, err
 		}
 		for i, c := range some {
-			if _, exists := p.Customer(c.ID); exists || figures[i].Slots > 0 {
+			if _, exists := p.Customer(c.ID); exists || billedBeforeDeletion(c, month, figures[i]) {
 				rows = append(rows, reportRow{c.ID, c.Name, figures[i].Figure(), c.Contact, !exists})
 			}
 		}
@@ -78,6 +78,12 @@ func (u *usageRoutes) report(in *reportQuery) (*Table[reportRow], error) {
 		columns: slices.Concat([]string{"customer", "name"}, figureColumns(),
 			[]string{"contact", "covering_tier", "price", "currency", "partial", "tier_name", "tier_rps", "deleted"}),
 	}, nil
+}
+
+// billedBeforeDeletion reports whether a deleted customer belongs in a month's report. One that never sent a request
+// still owes the price of its tier.
+func billedBeforeDeletion(c *policy.Customer, month usage.Month, summary billing.PeriodSummary) bool {
+	return summary.Slots > 0 || summary.Price != "" && c.Deleted != nil && month <= usage.MonthOf(*c.Deleted)
 }
 
 func (r reportRow) cells() []any {

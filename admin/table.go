@@ -52,12 +52,12 @@ type TableReply struct {
 func tableRoute[T, In any, Query interface {
 	*In
 	tableQuery() *TableQuery
-}](u *usageRoutes, op huma.Operation, list func(Query) (*Table[T], error)) {
+}](s *Server, op huma.Operation, list func(Query) (*Table[T], error)) {
 	op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{
-		"application/json": {Schema: u.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Page[T]](), true, "")},
+		"application/json": {Schema: s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Page[T]](), true, "")},
 		"text/csv":         {Schema: &huma.Schema{Type: "string"}},
 	}}}
-	primaryRoute(u.Server, op, func(_ context.Context, in *In) (*TableReply, error) {
+	primaryRoute(s, op, func(_ context.Context, in *In) (*TableReply, error) {
 		t, err := list(in)
 		if err != nil {
 			return nil, err

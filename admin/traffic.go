@@ -48,13 +48,13 @@ func NewTraffic(now time.Time, totals func() telemetry.Totals) *Traffic {
 }
 
 // Run samples at the end of each tick, until ctx ends.
-func (t *Traffic) Run(ctx context.Context) {
+func (t *Traffic) Run(ctx context.Context, now func() time.Time) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(time.Until(time.Now().Truncate(TrafficTick).Add(TrafficTick))):
-			t.Sample(time.Now())
+		case <-time.After(TrafficTick - time.Duration(now().UnixNano())%TrafficTick):
+			t.Sample(now())
 		}
 	}
 }
@@ -69,24 +69,15 @@ func (t *Traffic) Sample(now time.Time) {
 		*ended = tick{number: t.end - 1}
 	}
 	totals := t.totals()
-	addRise(&ended.Totals, t.last, totals)
+	ended.AddGrowth(t.last, totals)
 	t.last = totals
-}
-
-func addRise(sum *telemetry.Totals, from, to telemetry.Totals) {
-	for i := range sum.BySource {
-		sum.BySource[i].Allowed += to.BySource[i].Allowed - from.BySource[i].Allowed
-		sum.BySource[i].Denied += to.BySource[i].Denied - from.BySource[i].Denied
-		sum.BySource[i].Shadowed += to.BySource[i].Shadowed - from.BySource[i].Shadowed
-	}
-	sum.UntrustedForward += to.UntrustedForward - from.UntrustedForward
 }
 
 // between adds up the ticks from one up to another.
 func (t *Traffic) between(from, end int64) (sum telemetry.Totals) {
 	for number := max(from, 0); number < end; number++ {
 		if kept := &t.ticks[number%keptTicks]; kept.number == number {
-			addRise(&sum, telemetry.Totals{}, kept.Totals)
+			sum.AddGrowth(telemetry.Totals{}, kept.Totals)
 		}
 	}
 	return sum
@@ -131,7 +122,7 @@ func (t *Traffic) report(span time.Duration) trafficReport {
 	for source := range identity.Source(identity.Sources) {
 		report.Sources = append(report.Sources, sourceTraffic{Source: source.String()})
 	}
-	// Steps keep their places from one report to the next, so that the chart slides and does not shimmer.
+	// Steps keep their places from one report to the next, so that a point keeps its value as the chart moves.
 	end := t.end - t.end%step
 	for from := end - ticks/step*step; from < end; from += step {
 		report.Times = append(report.Times, (from+step)*tickSeconds)

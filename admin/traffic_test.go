@@ -26,7 +26,7 @@ func newTrafficRun() *trafficRun {
 // pass lets time go by, with the same decisions in each tick.
 func (run *trafficRun) pass(span time.Duration, each telemetry.Outcomes, untrusted uint64) {
 	for range span / TrafficTick {
-		addRise(&run.counted, telemetry.Totals{}, telemetry.Totals{BySource: [4]telemetry.Outcomes{identity.IP: each}, UntrustedForward: untrusted})
+		run.counted.AddGrowth(telemetry.Totals{}, telemetry.Totals{BySource: [4]telemetry.Outcomes{identity.IP: each}, UntrustedForward: untrusted})
 		run.now = run.now.Add(TrafficTick)
 		run.Sample(run.now.Add(3 * time.Millisecond))
 	}

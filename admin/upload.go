@@ -99,7 +99,7 @@ func uploadRoute[In, Out any, P interface {
 		if err := u.read(callerOf(ctx), op.MaxBodyBytes); err != nil {
 			return nil, err
 		}
-		// One file at a time, in five times the memory of the largest: the checks share this process.
+		// The checks share this process, so files are handled one at a time, and memory may grow by five times the size limit.
 		s.importing.Lock()
 		defer s.importing.Unlock()
 		u.memory = limitMemory(memory, 5*op.MaxBodyBytes)

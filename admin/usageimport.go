@@ -44,13 +44,12 @@ type usageImport struct {
 	Changes []billing.FigureChange `json:"changes" nullable:"false" doc:"Each final figure that changes"`
 }
 
-func (u *usageRoutes) serveImport() {
-	uploadRoute(u.Server, operation(auth.Usage, "import-usage", "POST /usage/import", "Set samples from a table, and work out p95 again"), u.importUsage)
-	u.serveIngests()
+func (s *Server) serveUsageImport() {
+	uploadRoute(s, operation(auth.Usage, "import-usage", "POST /usage/import", "Set samples from a table, and work out p95 again"), s.importUsage)
 }
 
-func (u *usageRoutes) importUsage(ctx context.Context, in *usageImportRequest) (*reply[usageImport], error) {
-	file, err := usagefile.Read(in.takeFile(), sheet.NewCustomerIndex(u.policy.Current().Customers()))
+func (s *Server) importUsage(ctx context.Context, in *usageImportRequest) (*reply[usageImport], error) {
+	file, err := usagefile.Read(in.takeFile(), sheet.NewCustomerIndex(s.policy.Current().Customers()))
 	if err != nil {
 		return nil, err
 	}
@@ -58,10 +57,10 @@ func (u *usageRoutes) importUsage(ctx context.Context, in *usageImportRequest) (
 	for i := range file.Rows {
 		first, last = min(first, file.Rows[i].Slot), max(last, file.Rows[i].Slot)
 	}
-	if err := u.flushUsage(u.now()); err != nil {
+	if err := s.flushUsage(s.now()); err != nil {
 		return nil, err
 	}
-	done, err := u.ledger.Import(u.now(), file.Rows, billing.ImportOptions{
+	done, err := s.ledger.Import(s.now(), file.Rows, billing.ImportOptions{
 		DryRun: in.DryRun, Replace: in.Replace, Reason: in.Reason,
 		Confirm: func(result billing.Imported) error {
 			fmt.Fprintln(in.digest, result.Customers, result.Added, result.Replaced, result.Unchanged, result.Digest)
@@ -78,7 +77,7 @@ func (u *usageRoutes) importUsage(ctx context.Context, in *usageImportRequest) (
 		len(file.Rows), len(done.Customers), done.Customers, first.Time(), (last + 1).Time(), done.Added, done.Replaced, done.Unchanged, in.Reason,
 	}
 	if !in.DryRun && done.Added+done.Replaced > 0 {
-		err = u.audit(ctx, "import", "usage", nameSome(done.Customers), nil, totals)
+		err = s.audit(ctx, "import", "usage", nameSome(done.Customers), nil, totals)
 	}
 	return &reply[usageImport]{usageImport{in.DryRun, totals, file.Columns, orEmpty(done.Changes)}}, err
 }

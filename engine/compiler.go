@@ -38,7 +38,7 @@ func (c *compiler) compile(p *policy.Policy, verifier identity.Verifier, previou
 	}
 	if s.PublisherRPS != nil {
 		bucket := c.limit(PublisherRPS, "publisher_rps", &policy.Limit{RPS: s.PublisherRPS, Burst: s.PublisherBurst})
-		next.publisher = append(next.publisher, c.follow(bucket, previous.publisher...))
+		next.publisher = append(next.publisher, c.inherit(bucket, previous.publisher...))
 	}
 	for tier := range p.Tiers() {
 		limits := c.tierLimits(tier, previous.publisherTiers[tier.ID])
@@ -70,10 +70,10 @@ func (c *compiler) hourly(label counter.Label, count *int64) []*counter.Limit {
 // tierLimits is a tier's bucket, then its other limits by name. Their state goes by those names, not by the tier.
 func (c *compiler) tierLimits(tier *policy.Tier, earlier []*counter.Limit) (limits []*counter.Limit) {
 	if bucket := tier.Bucket(); bucket != nil {
-		limits = append(limits, c.follow(c.limit(TierLimit, "tier", bucket), earlier...))
+		limits = append(limits, c.inherit(c.limit(TierLimit, "tier", bucket), earlier...))
 	}
 	for _, name := range slices.Sorted(maps.Keys(tier.Limits)) {
-		limits = append(limits, c.follow(c.limit(TierLimit, "tier:"+name, tier.Limits[name]), earlier...))
+		limits = append(limits, c.inherit(c.limit(TierLimit, "tier:"+name, tier.Limits[name]), earlier...))
 	}
 	return limits
 }
@@ -87,7 +87,7 @@ func (c *compiler) rule(rule *policy.Rule, previous *compiledPolicy) compiledRul
 		l := c.limit(RuleLimit, state, from)
 		l.Name, l.Shadow = name, l.Shadow || rule.Shadow
 		if earlier := previous.ruleOf(l); earlier != nil {
-			c.follow(l, earlier.evictable, earlier.ceiling)
+			c.inherit(l, earlier.evictable, earlier.ceiling)
 		}
 		return l
 	}

@@ -6,18 +6,19 @@ import (
 	"github.com/limiterd/limiterd/engine/limit"
 )
 
-// conclude fills in a decision from its charges. It says whether Engine.announce may have news of them.
-func (p *compiledPolicy) conclude(r *counter.Request, d *Decision) (news bool) {
+// conclude fills in a decision from its charges. It reports whether a valve has tripped or a quota is nearly used up,
+// which Engine.announce must then pass on.
+func (p *compiledPolicy) conclude(r *counter.Request, d *Decision) (notable bool) {
 	d.Allowed = r.Allowed && !d.Unidentified
 	var shown, shadow *counter.Charge
 	ceilingDenies, valveLifts := false, int64(limit.Never)
 	for i := range r.Charges {
 		c := &r.Charges[i]
-		news = news || c.Tripped || c.Limit.Kind == counter.Quota && nearlyUsedUp(c)
+		notable = notable || c.Tripped || c.Limit.Kind == counter.Quota && nearlyUsedUp(c)
 		switch {
 		case c.Limit.Kind == counter.Valve:
 			if c.Wait > 0 && c.Limit.Valve.Holds(c.Limit.CostOf(r.Cost)) {
-				valveLifts = max(c.Wait, limit.ValveDepth) // closed by then, and too full to trip again
+				valveLifts = max(c.Wait, limit.ValveDepth) // by then the valve has closed, and has room for the retry
 			}
 		case c.Dormant, c.Limit.CountOnly:
 		case c.Limit.Shadow:
@@ -51,7 +52,7 @@ func (p *compiledPolicy) conclude(r *counter.Request, d *Decision) (news bool) {
 	} else if ceilingDenies && d.Site.Kind != identity.None {
 		d.reportUnder(d.Site)
 	}
-	return news
+	return notable
 }
 
 // concludeBlock reports a denial under the caller that the block names, which may be the address of a session, or

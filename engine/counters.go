@@ -134,7 +134,7 @@ func (e *Engine) TierOf(now time.Time, id identity.ID) string {
 		return ""
 	}
 	for token := range p.policy.Tokens() {
-		if token.Publisher == id.Name && token.Tier != "" && (token.Expires == nil || now.Before(*token.Expires)) {
+		if token.Publisher == id.Name && token.Tier != "" && !token.Expired(now) {
 			return token.Tier
 		}
 	}

@@ -109,7 +109,7 @@ func (c *compiler) evaluation(from planInputs, enforced, earlier []*counter.Limi
 			held = enforced[0]
 		} else {
 			bucket := &policy.Limit{RPS: &from.threshold, Burst: new(int64(math.Ceil(from.threshold)))}
-			held = c.follow(c.limit(TierLimit, "tier", bucket), earlier...)
+			held = c.inherit(c.limit(TierLimit, "tier", bucket), earlier...)
 		}
 		held.Name, held.Label, held.WhileTripped = LabelName(SafetyValve), SafetyValve, true
 		limits = append(limits, counter.NewValve(held.Name, limit.Valve{Threshold: limit.RateOf(from.threshold)}), held)

@@ -59,9 +59,9 @@ func (c *compiler) forSite(l *policy.Limit) *policy.Limit {
 	return &site
 }
 
-// follow relates a new bucket to the one before it on the same state. With the same numbers it keeps that one's
-// Since, so that other edits leave it be. With a lower rate it is noted as slowed.
-func (c *compiler) follow(l *counter.Limit, earlier ...*counter.Limit) *counter.Limit {
+// inherit compares a new bucket with the one that it replaces. If their numbers are the same, it keeps the time at
+// which they came into force. If the rate is lower, it notes that in c.slowest, for Counters.KeepBuckets.
+func (c *compiler) inherit(l *counter.Limit, earlier ...*counter.Limit) *counter.Limit {
 	for _, e := range earlier {
 		if e == nil || e.State != l.State || l.Kind != counter.Bucket {
 			continue

@@ -13,7 +13,7 @@ func (db *DB) AppendAudit(entries ...policy.AuditEntry) error {
 }
 
 func appendAudit(root bucket, entries []policy.AuditEntry) error {
-	log := root.in(auditBucket).packed()
+	log := root.in(auditBucket).fillPages()
 	last, err := log.lastNumber()
 	if err != nil {
 		return err

@@ -75,7 +75,7 @@ type pacedFile struct {
 }
 
 func (p *pacedFile) Write(b []byte) (int, error) {
-	if err := p.breathe(); err != nil {
+	if err := p.pause(); err != nil {
 		return 0, err
 	}
 	n, err := p.file.Write(b)
@@ -84,13 +84,13 @@ func (p *pacedFile) Write(b []byte) (int, error) {
 }
 
 func (p *pacedFile) ReadAt(b []byte, offset int64) (int, error) {
-	if err := p.breathe(); err != nil {
+	if err := p.pause(); err != nil {
 		return 0, err
 	}
 	return p.file.ReadAt(b, offset)
 }
 
-func (p *pacedFile) breathe() error {
+func (p *pacedFile) pause() error {
 	p.pacer.Pause()
 	return p.ctx.Err()
 }

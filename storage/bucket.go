@@ -37,8 +37,8 @@ func (b bucket) in(name string) bucket {
 	return inner
 }
 
-// packed tells b that keys come in rising order, so that it fills its pages instead of leaving half of each free.
-func (b bucket) packed() bucket {
+// fillPages tells b that keys come in rising order, so that it fills its pages instead of leaving half of each free.
+func (b bucket) fillPages() bucket {
 	if b.raw != nil {
 		b.raw.FillPercent = 0.95
 	}
@@ -70,6 +70,19 @@ func (b bucket) delete(key []byte) error {
 		return b.err
 	}
 	return b.raw.Delete(key)
+}
+
+// deleteRange deletes the records from from up to but not including to; nil is no bound.
+func (b bucket) deleteRange(from, to []byte) error {
+	var keys [][]byte // a bucket must not change while it is scanned
+	err := b.scan(from, to, func(key, _ []byte) error {
+		keys = append(keys, bytes.Clone(key))
+		return nil
+	})
+	for i := 0; i < len(keys) && err == nil; i++ {
+		err = b.delete(keys[i])
+	}
+	return err
 }
 
 // scan visits the records from from up to but not including to; nil is no bound.

@@ -352,7 +352,7 @@ func BenchmarkOpen500MB(b *testing.B) {
 	db.bolt.NoSync, db.bolt.NoGrowSync = true, true
 	for i := 0; db.Size() < 500<<20; i++ {
 		noError(b, db.update(func(root bucket) (err error) {
-			history, value := root.in(fmt.Sprint("history", i%3)).packed(), make([]byte, 600)
+			history, value := root.in(fmt.Sprint("history", i%3)).fillPages(), make([]byte, 600)
 			for j := range 10_000 {
 				err = errors.Join(err, history.put(numberKey(uint64(i<<20+j)), value))
 			}

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 
@@ -79,17 +78,4 @@ func deleteDeliveriesBefore(root bucket, position uint64) error {
 	return root.in(deliveryCursorBucket).scan(nil, nil, func(receiver, _ []byte) error {
 		return root.in(deliveryBucket).deleteRange(deliveryKey(string(receiver), 0, ""), deliveryKey(string(receiver), position, ""))
 	})
-}
-
-// deleteRange deletes the records from from up to but not including to.
-func (b bucket) deleteRange(from, to []byte) error {
-	var keys [][]byte // a bucket must not change while it is scanned
-	err := b.scan(from, to, func(key, _ []byte) error {
-		keys = append(keys, bytes.Clone(key))
-		return nil
-	})
-	for i := 0; i < len(keys) && err == nil; i++ {
-		err = b.delete(keys[i])
-	}
-	return err
 }

@@ -3,7 +3,6 @@ package storage
 import (
 	"bytes"
 	"crypto/rand"
-	"encoding/binary"
 )
 
 // The node bucket holds what a node knows of its place among several. A follower's edits to its copy of the policy
@@ -34,7 +33,7 @@ func (db *DB) SetInstallation(id string) error {
 // It drops the edits to the last copy.
 func (db *DB) SavePolicyCopy(whole any) error {
 	return db.update(func(root bucket) error {
-		if err := root.in(policyEditsBucket).deleteBefore(nil); err != nil {
+		if err := root.in(policyEditsBucket).deleteRange(nil, nil); err != nil {
 			return err
 		}
 		return root.in(nodeBucket).putJSON([]byte(policyCopyKey), whole)
@@ -44,13 +43,10 @@ func (db *DB) SavePolicyCopy(whole any) error {
 // AddPolicyEdits keeps edits to the copy, after those that it has.
 func (db *DB) AddPolicyEdits(edits [][]byte) error {
 	return db.update(func(root bucket) error {
-		b, next := root.in(policyEditsBucket).packed(), uint64(0)
-		err := b.scanBack(nil, nil, func(key, _ []byte) error {
-			next = binary.BigEndian.Uint64(key) + 1
-			return errStop
-		})
+		b := root.in(policyEditsBucket).fillPages()
+		last, err := b.lastNumber()
 		for i := 0; i < len(edits) && err == nil; i++ {
-			err = b.put(binary.BigEndian.AppendUint64(nil, next+uint64(i)), edits[i])
+			err = b.put(numberKey(last+1+uint64(i)), edits[i])
 		}
 		return err
 	})
@@ -68,17 +64,4 @@ func (db *DB) LoadPolicyCopy(whole any) (edits [][]byte, _ error) {
 		})
 	})
 	return edits, err
-}
-
-// deleteBefore removes the records up to but not including a key; nil is no bound.
-func (b bucket) deleteBefore(end []byte) error {
-	var keys [][]byte
-	err := b.scan(nil, end, func(key, _ []byte) error {
-		keys = append(keys, bytes.Clone(key))
-		return nil
-	})
-	for i := 0; i < len(keys) && err == nil; i++ {
-		err = b.delete(keys[i])
-	}
-	return err
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/segmentio/encoding/json"
-
 	"github.com/limiterd/limiterd/engine/event"
 	"github.com/limiterd/limiterd/engine/policy"
 )
@@ -34,8 +32,8 @@ func (db *DB) LoadPolicy() (*policy.Policy, error) {
 			allJSON(kinds.in(string(policy.KindTier)), &doc.Tiers),
 			allJSON(kinds.in(string(policy.KindCustomer)), &doc.Customers),
 			allJSON(kinds.in(deletedCustomerBucket), &doc.DeletedCustomers),
-			allPacked(kinds.in(string(policy.KindBinding)), &doc.Bindings, bindingTexts),
-			allPacked(kinds.in(string(policy.KindToken)), &doc.Tokens, tokenTexts),
+			allInBlocks(kinds.in(string(policy.KindBinding)), &doc.Bindings, bindingTexts),
+			allInBlocks(kinds.in(string(policy.KindToken)), &doc.Tokens, tokenTexts),
 			allJSON(kinds.in(string(policy.KindRule)), &doc.Rules),
 		)
 		if err != nil {
@@ -66,7 +64,7 @@ func (db *DB) CommitPolicy(revision uint64, changes []policy.Change, audit []pol
 	return db.update(func(root bucket) error {
 		kinds := root.in(policyBucket)
 		if bindings := kinds.in(string(policy.KindBinding)); len(sorted) >= bulkChanges && bindings.isEmpty() {
-			bindings.packed()
+			bindings.fillPages()
 		}
 		for _, c := range sorted {
 			if err := writeChange(kinds, c); err != nil {
@@ -96,36 +94,4 @@ func (b bucket) isEmpty() bool {
 	}
 	key, _ := b.raw.Cursor().First()
 	return key == nil
-}
-
-func (b bucket) putJSON(key []byte, v any) error {
-	value, err := json.Marshal(v)
-	if err != nil {
-		return err
-	}
-	return b.put(key, value)
-}
-
-// getJSON leaves v as it is if key is missing.
-func (b bucket) getJSON(key []byte, v any) error {
-	value, err := b.get(key)
-	if value == nil {
-		return err
-	}
-	return decodeJSON(key, value, v)
-}
-
-func allJSON[T any](b bucket, dst *[]*T) error {
-	return b.scan(nil, nil, func(key, value []byte) error {
-		v := new(T)
-		*dst = append(*dst, v)
-		return decodeJSON(key, value, v)
-	})
-}
-
-func decodeJSON(key, value []byte, v any) error {
-	if err := json.Unmarshal(value, v); err != nil {
-		return damaged("record %.40q: %v", key, err)
-	}
-	return nil
 }

@@ -34,9 +34,9 @@ func tokenTexts(t *policy.Token, keep func(*string)) {
 	keep(&t.SHA256)
 }
 
-// allPacked is allJSON for a kind with very many records. texts must name every string of an object, since until it
+// allInBlocks is allJSON for a kind with very many records. texts must name every string of an object, since until it
 // is copied, each points into the file.
-func allPacked[T any](b bucket, dst *[]*T, texts func(*T, func(*string))) error {
+func allInBlocks[T any](b bucket, dst *[]*T, texts func(*T, func(*string))) error {
 	var (
 		objects []T
 		block   strings.Builder

@@ -106,7 +106,7 @@ func (db *DB) DropQuotaTotals(before time.Time) error {
 		return err
 	}
 	return db.update(func(root bucket) error {
-		err := root.in(quotaTotalsBucket).deleteBefore(quotaKey(before.UnixMicro(), ""))
+		err := root.in(quotaTotalsBucket).deleteRange(nil, quotaKey(before.UnixMicro(), ""))
 		for i := 0; i < len(ended) && err == nil; i++ {
 			err = root.in(quotaReceiptsBucket).delete(ended[i])
 		}

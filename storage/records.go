@@ -3,6 +3,7 @@ package storage
 import (
 	"bytes"
 	"errors"
+	"slices"
 
 	"github.com/limiterd/limiterd/engine/policy"
 )
@@ -48,5 +49,18 @@ func (r Records) Save(key string, record []byte, audit ...policy.AuditEntry) err
 			return errors.Join(root.in(r.name).delete([]byte(key)), appendAudit(root, audit))
 		}
 		return errors.Join(root.in(r.name).put([]byte(key), record), appendAudit(root, audit))
+	})
+}
+
+// Delete deletes many records in one transaction, with no audit entry.
+func (r Records) Delete(keys []string) error {
+	return r.db.update(func(root bucket) error {
+		records := root.in(r.name)
+		for _, key := range slices.Sorted(slices.Values(keys)) {
+			if err := records.delete([]byte(key)); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }

@@ -51,7 +51,7 @@ func parseSpoolKey(key []byte) (number uint64, made time.Time) {
 func (s *Spool) Add(now time.Time, batch []byte) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	if err := s.db.update(func(root bucket) error { return root.in(spoolBucket).packed().put(spoolKey(s.next, now), batch) }); err != nil {
+	if err := s.db.update(func(root bucket) error { return root.in(spoolBucket).fillPages().put(spoolKey(s.next, now), batch) }); err != nil {
 		return err
 	}
 	s.mu.Lock()

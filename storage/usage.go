@@ -26,14 +26,14 @@ type usageTx struct {
 func (tx usageTx) in(table usage.Table) bucket {
 	b, ok := tx.opened[table]
 	if !ok {
-		b = tx.root.in(string(table)).packed()
+		b = tx.root.in(string(table)).fillPages()
 		tx.opened[table] = b
 	}
 	return b
 }
 
-// Get checks the neighbours of a key that is missing: one of them may be the record, with its key damaged, and
-// a missing record reads as no traffic.
+// Get checks the neighbours of a key that is missing, since one of them may be the record with its key damaged.
+// Otherwise damage would read as a period with no traffic.
 func (tx usageTx) Get(table usage.Table, key []byte) ([]byte, error) {
 	b := tx.in(table)
 	value, err := b.get(key)

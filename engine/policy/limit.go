@@ -50,10 +50,8 @@ const (
 	UnitRequests Unit = "requests"
 )
 
-const (
-	maxQuota     = 1_000_000_000_000_000
-	blockSeconds = 3600 // the window of a block that gives none
-)
+// blockSeconds is the window of a block that gives none.
+const blockSeconds = 3600
 
 // Window returns a rolling window. A count of 0 blocks.
 func Window(count, seconds int64) *Limit { return &Limit{Count: &count, Seconds: seconds} }
@@ -150,7 +148,7 @@ func (v *validation) limit(field string, l Limit) *Limit {
 		between(v, field+".burst", l.Burst, 0, limit.MaxCount)
 	case LimitQuota:
 		required(v, field+".count", l.Count)
-		between(v, field+".count", l.Count, 0, maxQuota)
+		between(v, field+".count", l.Count, 0, limit.MaxQuota)
 		oneOf(v, field+".period", l.Period, Day, Week, Month)
 	case LimitConcurrency:
 		between(v, field+".concurrent", l.Concurrent, 0, limit.MaxCount)

@@ -44,7 +44,7 @@ func TestTheCoveringTier(t *testing.T) {
 		must(putJSON(d, KindTier, text))
 	}
 	for p95, want := range map[float64]string{0: "fair", 10: "fair", 10.01: "large", 51: ""} {
-		if got, ok := d.CoveringTier(p95); ok != (want != "") || ok && got.ID != want {
+		if got, ok := CoveringTier(d.Tiers(), p95); ok != (want != "") || ok && got.ID != want {
 			t.Errorf("%v is covered by %+v, want %q", p95, got, want)
 		}
 	}

@@ -47,9 +47,6 @@ func (t *Tier) Covers(p95 float64) bool { return t.RPS != nil && p95 <= *t.RPS }
 // ExceededBy reports whether a p95 is above the tier's rate. None exceeds a tier with no rate.
 func (t *Tier) ExceededBy(p95 float64) bool { return t.RPS != nil && p95 > *t.RPS }
 
-// CoveringTier returns the tier to recommend for a p95.
-func (c *catalog) CoveringTier(p95 float64) (*Tier, bool) { return CoveringTier(c.Tiers(), p95) }
-
 // CoveringTier picks, of the tiers that cover a p95, the one with the lowest rate, and then the lowest price. It
 // never picks a tier whose bucket admits nothing.
 func CoveringTier(tiers iter.Seq[*Tier], p95 float64) (*Tier, bool) {

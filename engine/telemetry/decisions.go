@@ -10,7 +10,7 @@ import (
 	"github.com/limiterd/limiterd/engine/identity"
 )
 
-const sourceCount = int(identity.IP) + 1
+const sourceCount = int(identity.Sources)
 
 type outcome uint8
 
@@ -71,6 +71,17 @@ type Totals struct {
 	// UntrustedForward counts the decisions whose forwarding header was
 	// ignored, because the peer is not a trusted proxy.
 	UntrustedForward uint64
+}
+
+// AddGrowth adds how much each count has risen from one reading to another.
+func (t *Totals) AddGrowth(before, after Totals) {
+	grown := func(before, after uint64) uint64 { return max(before, after) - before }
+	t.UntrustedForward += grown(before.UntrustedForward, after.UntrustedForward)
+	for i := range t.BySource {
+		t.BySource[i].Allowed += grown(before.BySource[i].Allowed, after.BySource[i].Allowed)
+		t.BySource[i].Denied += grown(before.BySource[i].Denied, after.BySource[i].Denied)
+		t.BySource[i].Shadowed += grown(before.BySource[i].Shadowed, after.BySource[i].Shadowed)
+	}
 }
 
 // Outcomes counts each decision once.

@@ -15,7 +15,7 @@ import (
 // Batch is what one node counted since its previous batch. Each is stored once, in whatever order batches arrive and
 // however often.
 type Batch struct {
-	Node   string // new each time that a process starts
+	Node   string // names one run of a process: it is random, and is not the node's id
 	Number uint64 // from 1
 
 	UpFrom, UpEnd Slot // the node ran in the slots from UpFrom up to, but not including, UpEnd

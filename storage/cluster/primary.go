@@ -146,7 +146,7 @@ func (p *Primary) renewLease(ctx context.Context, client rueidis.Client) error {
 	case err != nil:
 		return err
 	case answer[0] == "held":
-		// Only a lease that grows has a live holder.
+		// The holder is alive only if the time left has risen since the last look. A dead one's lease is waited out.
 		left, _ := strconv.Atoi(answer[2])
 		renewed := answer[1] == p.rival.lease && left > p.rival.left || left < 0
 		if p.rival.lease, p.rival.left = answer[1], left; !renewed {

@@ -61,7 +61,8 @@ func ReportQuotaUse(ctx context.Context, take func(most int) []counter.QuotaUse,
 		}
 	}
 	redis.Repeat(ctx, quotaFlushPeriod, nil, flush, report)
-	return errors.Join(flush(ctx), flush(ctx)) // the first may only repeat a batch that had failed
+	// Twice, since the first call may only repeat a batch that had failed, and leave the use since then untaken.
+	return errors.Join(flush(ctx), flush(ctx))
 }
 
 // QuotaDisk keeps the totals of quotas on the primary.
@@ -99,8 +100,9 @@ func NewQuotaKeeper(disk QuotaDisk, shared SharedQuotas, now func() time.Time) *
 	return &QuotaKeeper{disk: disk, shared: shared, now: now, changed: map[string]counter.QuotaTotal{}}
 }
 
-// Or gives a function that commits a batch of quota use, and hands any other batch to commitUsage.
-func (k *QuotaKeeper) Or(commitUsage func([]byte) error) func([]byte) error {
+// Dispatch gives the function that takes both kinds of batch in a follower's spool. It commits a batch of quota use
+// itself, and hands a batch of usage to commitUsage.
+func (k *QuotaKeeper) Dispatch(commitUsage func([]byte) error) func([]byte) error {
 	return func(data []byte) error {
 		if isQuotaBatch(data) {
 			return k.Commit(data)

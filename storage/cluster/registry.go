@@ -84,18 +84,8 @@ func (r *NodeRegistry) Totals() telemetry.Totals {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	totals := r.config.Totals()
-	addGrowth(&totals, telemetry.Totals{}, r.totals)
+	totals.AddGrowth(telemetry.Totals{}, r.totals)
 	return totals
-}
-
-func addGrowth(sum *telemetry.Totals, before, after telemetry.Totals) {
-	grown := func(before, after uint64) uint64 { return max(before, after) - before }
-	sum.UntrustedForward += grown(before.UntrustedForward, after.UntrustedForward)
-	for i := range sum.BySource {
-		sum.BySource[i].Allowed += grown(before.BySource[i].Allowed, after.BySource[i].Allowed)
-		sum.BySource[i].Denied += grown(before.BySource[i].Denied, after.BySource[i].Denied)
-		sum.BySource[i].Shadowed += grown(before.BySource[i].Shadowed, after.BySource[i].Shadowed)
-	}
 }
 
 // Run has a follower send heartbeats, or a primary read them, until ctx ends. Other jobs tell of a Redis that is away.
@@ -149,9 +139,9 @@ func (r *NodeRegistry) hear(heartbeats []heartbeat, serverNow time.Time, revisio
 			continue
 		}
 		if before, known := r.followers[report.ID]; known && before.Started.Equal(report.Started) {
-			addGrowth(&r.totals, before.Totals, report.Totals)
+			r.totals.AddGrowth(before.Totals, report.Totals)
 		} else if r.followers != nil && report.LastSeen.Sub(report.Started) < silentAfter { // it has just started
-			addGrowth(&r.totals, telemetry.Totals{}, report.Totals)
+			r.totals.AddGrowth(telemetry.Totals{}, report.Totals)
 		}
 		if report.PolicyRevision < revision && report.Health == HealthOK {
 			report.Health = HealthBehind

@@ -34,8 +34,8 @@ func wholeKey(v Version) string { return redis.ControlPrefix + "policy:" + strin
 // Format 1 has no FORMAT-. The empty Version is no policy.
 type Version string
 
-// spareRun marks a policy that a follower put into an emptied Redis. It may be out of date, so only a node that has
-// none takes it.
+// spareRun marks a spare: the copy of the policy that a follower puts into an emptied Redis while the primary is away.
+// It may be out of date, so only a node that has no policy takes it.
 const spareRun = "spare"
 
 func newRun() string { return runOf(rand.Text()) }

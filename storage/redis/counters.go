@@ -92,7 +92,7 @@ func (s *Counters) Charge(now int64, requests []counter.Request) {
 			s.decideAlone(now, requests[i:i+1])
 		case s.decideFromCache(now, r):
 		case hasValve(r) && !r.Peek:
-			b.asked = s.valves.depart(b.asked, r)
+			b.asked = s.valves.beginCharge(b.asked, r)
 		default:
 			b.asked = append(b.asked, r)
 		}
@@ -146,5 +146,5 @@ func (s *Counters) ask(now int64, shards *shardMap, b *batch) {
 		s.decideAlone(now, one)
 		*r = one[0]
 	}
-	s.valves.arrive(b.asked)
+	s.valves.endCharges(b.asked)
 }

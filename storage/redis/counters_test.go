@@ -125,10 +125,10 @@ func TestATrickleReachesTheValve(t *testing.T) {
 	s := startServer(t, "redis-server")
 	n, limits := s.newNode(), evaluation(200)
 	n.charge(1, limits...)
-	for range trickleTurns {
+	for range smallSumTurns {
 		syncAll(t, n)
 	}
-	if runs, probes := s.scriptRuns(), 1+trickleTurns; runs != probes+1 {
+	if runs, probes := s.scriptRuns(), 1+smallSumTurns; runs != probes+1 {
 		t.Errorf("%d runs of the script", runs)
 	}
 }

@@ -98,10 +98,10 @@ func (d *denials) sweep(now int64, turn int) {
 func (s *Counters) decideFromCache(now int64, r *counter.Request) bool {
 	charges, needsRedis, tripped := r.Charges, hasTicket(r), false
 	if hasValve(r) {
-		calm := s.valves.judge(now, r.Cost, &charges[0]) || r.Peek && len(charges) == 1
-		charges, needsRedis, tripped = charges[1:], needsRedis || !calm, charges[0].Wait > 0
-		if !calm && !tripped {
-			return false // this request may trip it, and so wake a limit
+		farFromTrip := s.valves.assessLocally(now, r.Cost, &charges[0]) || r.Peek && len(charges) == 1
+		charges, needsRedis, tripped = charges[1:], needsRedis || !farFromTrip, charges[0].Wait > 0
+		if !farFromTrip && !tripped {
+			return false // this request may trip it, and so switch on the tier's bucket
 		}
 	}
 	var deniedAt int64
@@ -125,7 +125,7 @@ func (s *Counters) decideFromCache(now int64, r *counter.Request) bool {
 		return false
 	}
 	if hasValve(r) && !r.Peek {
-		s.valves.hold(r)
+		s.valves.addUnsent(r)
 	}
 	return true
 }

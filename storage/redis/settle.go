@@ -9,9 +9,9 @@ import (
 	"github.com/limiterd/limiterd/engine/limit"
 )
 
-// settlePatience is how long into a failure of Redis a settlement still waits for it to end. Most failures are one
+// settleRetryTime is how long into a failure of Redis a settlement still waits for it to end. Most failures are one
 // slow answer, and are over at the next probe.
-const settlePatience = time.Second
+const settleRetryTime = time.Second
 
 // Settle implements counter.Counters. A ticket is either in Redis or in the table of the node that gave it out, never
 // in both, so it counts once. One that is in Redis cannot be settled while Redis is away: that is an error, and the
@@ -32,7 +32,7 @@ func (s *Counters) Settle(now int64, settlement *counter.Settlement) error {
 	rest := parts
 	if first.condition != always {
 		// The ticket's own part decides whether the others happen.
-		if err := s.insist(now, parts[0]); err != nil {
+		if err := s.doWithRetries(now, parts[0]); err != nil {
 			s.freeSlotsLater(parts)
 			return fmt.Errorf("the ticket is kept in Redis, so try again when that is back: %w", err)
 		}
@@ -88,9 +88,9 @@ func splitSettlement(shards *shardMap, whole *operation) (parts []*operation) {
 	return parts
 }
 
-// insist does an operation on a ticket, and outlasts a short failure. Each try has the same attempt, as has a later
+// doWithRetries does an operation on a ticket, and outlasts a short failure. Each try has the same attempt, as has a later
 // call for a ticket that got no answer, so Redis can tell a repeat of this settlement from another one.
-func (s *Counters) insist(now int64, o *operation) error {
+func (s *Counters) doWithRetries(now int64, o *operation) error {
 	id, started := o.settlement.Ticket.ID, time.Now()
 	if o.attempt = rand.Uint64(); o.action == actionEnd {
 		o.attempt = s.tickets.takeAttempt(id, o.attempt)
@@ -100,7 +100,7 @@ func (s *Counters) insist(now int64, o *operation) error {
 		if shards.do(now, o); o.err == nil {
 			return nil
 		}
-		if time.Since(started) > settlePatience || shards.of(o.group()).downFor(settlePatience) {
+		if time.Since(started) > settleRetryTime || shards.of(o.group()).downFor(settleRetryTime) {
 			if o.action == actionEnd {
 				s.tickets.keepAttempt(id, o.attempt)
 			}

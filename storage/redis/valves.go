@@ -18,9 +18,9 @@ const trippedKey = ControlPrefix + "tripped"
 const (
 	// unreportedShare is the part of a valve's depth that one node may pass before Redis has heard of it.
 	unreportedShare = 10
-	// A sum below the trickleShare of the depth waits up to trickleTurns, so that many quiet customers cost Redis little.
-	trickleShare = 100
-	trickleTurns = 3
+	// A sum below the smallSumShare of the depth waits up to smallSumTurns, so that many quiet customers cost Redis little.
+	smallSumShare = 100
+	smallSumTurns = 3
 )
 
 func depthOf(l *counter.Limit) int64 {
@@ -37,7 +37,7 @@ type valves struct {
 type valve struct {
 	group            uint16
 	limit            *counter.Limit
-	state            limit.ValveState // Redis's last word, by this node's clock
+	state            limit.ValveState // as Redis last gave it, by this node's clock
 	unsent, underWay int64
 }
 
@@ -51,8 +51,8 @@ func (vs *valves) of(group uint16, c *counter.Charge) *valve {
 	return v
 }
 
-// judge sets a valve's outcome from what the node knows. It says whether that will do in place of Redis's.
-func (vs *valves) judge(now, cost int64, c *counter.Charge) (calm bool) {
+// assessLocally sets a valve's outcome from what the node knows. It says whether that will do in place of Redis's.
+func (vs *valves) assessLocally(now, cost int64, c *counter.Charge) (farFromTrip bool) {
 	var v valve
 	vs.mu.Lock()
 	if known := vs.known[stateOf(c, 0)]; known != nil {
@@ -64,15 +64,15 @@ func (vs *valves) judge(now, cost int64, c *counter.Charge) (calm bool) {
 	return c.Wait == 0 && unreported <= max(depth/unreportedShare, 1) && (c.Remaining-unreported)*2 >= depth
 }
 
-// hold counts the cost of a request that was decided here.
-func (vs *valves) hold(r *counter.Request) {
+// addUnsent counts the cost of a request that was decided here.
+func (vs *valves) addUnsent(r *counter.Request) {
 	vs.mu.Lock()
 	defer vs.mu.Unlock()
 	vs.of(r.Group, &r.Charges[0]).unsent += r.Cost
 }
 
-// depart counts a request as under way until it is passed to arrive. It adds it to a list, after the valve's unsent sum.
-func (vs *valves) depart(requests []*counter.Request, r *counter.Request) []*counter.Request {
+// beginCharge counts a request as under way until it is passed to endCharges. It adds it to a list, after the valve's unsent sum.
+func (vs *valves) beginCharge(requests []*counter.Request, r *counter.Request) []*counter.Request {
 	vs.mu.Lock()
 	defer vs.mu.Unlock()
 	v := vs.of(r.Group, &r.Charges[0])
@@ -90,7 +90,7 @@ func (v *valve) report(key counter.Key) *counter.Request {
 	return r
 }
 
-func (vs *valves) arrive(requests []*counter.Request) {
+func (vs *valves) endCharges(requests []*counter.Request) {
 	for _, r := range requests {
 		if hasValve(r) && !r.Peek {
 			vs.mu.Lock()
@@ -163,7 +163,7 @@ func (vs *valves) due(now int64, turn int, members []string) (requests []*counte
 		}
 	}
 	for id, v := range vs.known {
-		reports := v.unsent > 0 && (turn%trickleTurns == 0 || v.unsent*trickleShare >= depthOf(v.limit))
+		reports := v.unsent > 0 && (turn%smallSumTurns == 0 || v.unsent*smallSumShare >= depthOf(v.limit))
 		if reports || v.state.Until > now || listed[id] != "" {
 			requests = append(requests, v.report(id.Key))
 		} else if v.unsent+v.underWay == 0 && v.state.Idle(now) {

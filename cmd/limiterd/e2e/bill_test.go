@@ -79,6 +79,19 @@ func TestABillKeepsItsTierAndItsRevisions(t *testing.T) {
 	wantItemFields(t, d, "/customers/moewe/breakdown?from="+month, "kind requests", "other 6000")
 }
 
+func TestADeletedCustomerWithAPriceAndNoTrafficStaysInTheReport(t *testing.T) {
+	t.Parallel()
+	d := rig.Start(t, rig.Config{})
+	d.Admin("POST", "/tiers", `{"id":"small","rps":2,"price":"19.50"}`).Want(201)
+	for id, tier := range map[string]string{"idle": "small", "free": ""} {
+		d.Admin("POST", "/customers", map[string]string{"id": id, "tier": tier}).Want(201)
+		d.Admin("DELETE", "/customers/"+id, nil).Want(204)
+	}
+	deleted := d.Admin("GET", "/customers/idle?deleted=true", nil).Want(200).Object()["deleted"].(string)
+	wantItemFields(t, d, "/reports/monthly?period="+deleted[:len("2026-02")], "customer deleted slots price", "idle true 0 19.50")
+	wantItemFields(t, d, "/reports/monthly?period=2020-01", "customer", "")
+}
+
 func TestTheBreakdownNamesBindingsAndTokens(t *testing.T) {
 	t.Parallel()
 	d := startWithCustomer(t)

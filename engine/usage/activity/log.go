@@ -38,7 +38,7 @@ func NewLog(db *tables.DB, currentPolicy func() *policy.Policy, maxIdentities in
 	return &Log{db: db, policy: currentPolicy, maxIdentities: max(maxIdentities, usage.StoredIdentities)}
 }
 
-// Add stores a batch's hourly counts, breaches, sightings and uses of tokens. It implements commit.Keeper.
+// Add stores a batch's hourly counts, breaches, sightings and uses of tokens. It implements commit.Writer.
 func (l *Log) Add(tx *tables.Tx, batch *usage.Batch) error {
 	return cmp.Or(l.addCounts(tx, batch.Counts), addBreaches(tx, batch.Breaches), addSightings(tx, batch.Sightings), addTokenUses(tx, batch.TokenUses))
 }

@@ -61,7 +61,7 @@ func offerIPv4(top *ranking[Network], first uint64, sums []networkSum) {
 	var n Network
 	for i := range sums {
 		sum := &sums[i]
-		if sum.requests == 0 || top.bar != nil && sum.requests < top.bar.Requests {
+		if sum.requests == 0 || top.firstLeftOut != nil && sum.requests < top.firstLeftOut.Requests {
 			continue
 		}
 		start := identity.ID{Kind: identity.KindIPv4, Lo: first + uint64(i)<<8}

@@ -8,12 +8,12 @@ type ranking[T any] struct {
 	after   *T // if not nil, only later items are kept
 	limit   int
 
-	items []T
-	bar   *T // an item that is known not to be among the first
+	items        []T
+	firstLeftOut *T // an item that is known not to be among the first
 }
 
 func (r *ranking[T]) offer(item *T) {
-	if r.bar != nil && r.compare(item, r.bar) > 0 || r.after != nil && r.compare(item, r.after) <= 0 {
+	if r.firstLeftOut != nil && r.compare(item, r.firstLeftOut) > 0 || r.after != nil && r.compare(item, r.after) <= 0 {
 		return
 	}
 	if r.items = append(r.items, *item); len(r.items)/2 > r.limit {
@@ -25,7 +25,7 @@ func (r *ranking[T]) offer(item *T) {
 func (r *ranking[T]) sorted() []T {
 	slices.SortFunc(r.items, func(a, b T) int { return r.compare(&a, &b) })
 	if len(r.items) > r.limit {
-		r.bar, r.items = new(r.items[r.limit]), r.items[:r.limit]
+		r.firstLeftOut, r.items = new(r.items[r.limit]), r.items[:r.limit]
 	}
 	return r.items
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/limiterd/limiterd/engine/usage/tables"
 )
 
-// Add stores a batch's samples, refunds and uptime. It implements commit.Keeper.
+// Add stores a batch's samples, refunds and uptime. It implements commit.Writer.
 func (l *Ledger) Add(raw *tables.Tx, batch *usage.Batch) error {
 	tx, now := l.newTx(raw), l.db.Now()
 	if err := tx.storePolicyChanges(); err != nil {
@@ -35,7 +35,7 @@ func (tx *ledgerTx) addTraffic(now time.Time, dates *dateCheck, traffic usage.Tr
 	active, group := tx.ledger.active.get(traffic.Customer, now), &tx.ledger.groups[usage.GroupOf(traffic.Customer)]
 	tx.AfterCommit(func() { active.addSeconds(traffic.Seconds) })
 	return eachDay(traffic.Samples, slotOfSample, func(day usage.Day, samples []usage.Sample) error {
-		// Nearly all traffic is of today, from a customer that has passed this check a moment ago.
+		// Reading the state is skipped for today's traffic of a customer whose date was checked in an earlier batch.
 		if day != dates.today || day != active.checkedDay {
 			s, err := tx.state(traffic.Customer)
 			if err != nil || !dates.accept(s, day, samples) {

@@ -27,7 +27,7 @@ func (l *Ledger) cutoffsAt(now time.Time) cutoffs {
 
 // groupState is what a Ledger keeps in memory about one group.
 type groupState struct {
-	reached  atomic.Pointer[cutoffs] // nil if a closed day may have changed since
+	reached  atomic.Pointer[cutoffs] // up to which it is closed; nil if a closed day may have changed since
 	finished atomic.Pointer[map[string]LatestP95]
 	running  atomic.Pointer[runningFigures]
 	edits    atomic.Uint64 // rises when the running figures may be out of date

@@ -95,8 +95,8 @@ func (e *historyEdit) editCustomer(s *billingState, edit func(*billingState) err
 	return e.closeDue(s, e)
 }
 
-// sign gives a revision the edit's cause and reason, and notes the change. was is nil for a first revision.
-func (e *historyEdit) sign(customer string, was, next *Revision) (err error) {
+// attribute gives a revision the edit's cause and reason, and notes the change. was is nil for a first revision.
+func (e *historyEdit) attribute(customer string, was, next *Revision) (err error) {
 	if e.reason != "" && e.reasonNumber == 0 {
 		if e.reasonNumber, err = e.AddToTotal(string(reasonsTable), 1); err == nil {
 			err = e.Put(reasonsTable, numberKey(uint64(e.reasonNumber)), []byte(e.reason))

@@ -22,8 +22,8 @@ func (c *closing) addEvent(what event.Type, customer string, data any, imported 
 	return c.AppendEvents(e)
 }
 
-// announce adds the event and the log line of a revision that is being stored. was is nil for a first one.
-func (c *closing) announce(customer string, was, next *Revision, imported bool) error {
+// reportRevision adds the event and the log line of a revision that is being stored. was is nil for a first one.
+func (c *closing) reportRevision(customer string, was, next *Revision, imported bool) error {
 	if was == nil {
 		if _, isMonth := next.Period.(usage.Month); !isMonth {
 			return nil

@@ -1,6 +1,7 @@
 // Package billing keeps what customers are billed on: their 5-minute samples, the p95 of each day and month, and
 // every revision of those.
 //
+// Customers are split by a hash of their id into groups (usage.GroupOf), which are stored and closed together.
 // A batch's samples first go to the journal (add.go). When their day has ended they move to the archive (journal.go),
 // and the day and then its month are closed: ranked, and stored as final (close.go, closing.go). If samples of a
 // closed period change, it is closed again as a new revision (revision.go). Reads are in history.go.

@@ -21,8 +21,8 @@ func P95(values []int64, slots int) int64 {
 	return valueAtRank(values, len(values)-above)
 }
 
-// largest returns at least the n largest values. It estimates which value a fifth of them exceed, and keeps those.
-// If they are fewer than n, it returns all.
+// largest drops most of the values that are not among the n largest, so that fewer need sorting. It keeps those above
+// the 80th percentile of a sample or, if that leaves fewer than n, all of them.
 func largest(values []int64, n int) []int64 {
 	var probes [64]int64
 	for i := range probes {

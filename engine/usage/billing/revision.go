@@ -108,7 +108,7 @@ func (tx *ledgerTx) latestRevision(s *billingState, period usage.Period) (*Revis
 func (c *closing) storeRevision(customer string, was, next *Revision, edit *historyEdit) error {
 	record, err := c.latestRevisions(customer, next.Period)
 	if err == nil && edit != nil {
-		err = edit.sign(customer, was, next)
+		err = edit.attribute(customer, was, next)
 	}
 	if err == nil && was != nil {
 		err = c.Put(supersededTable, supersededKey(customer, was.Period, was.Revision), was.encode())
@@ -117,5 +117,5 @@ func (c *closing) storeRevision(customer string, was, next *Revision, edit *hist
 		return err
 	}
 	record.Set(customer, next.encode())
-	return c.announce(customer, was, next, edit != nil)
+	return c.reportRevision(customer, was, next, edit != nil)
 }

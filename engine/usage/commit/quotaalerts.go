@@ -17,11 +17,11 @@ const quotaAlertsTable usage.Table = "usage_quota_alerts"
 // quotaAlertDays is how long after a period's end its alerts are remembered, for a follower that delivers late.
 const quotaAlertDays = 90
 
-// QuotaAlerts is the Keeper that turns quota alerts into events. Several nodes, or one that restarts, may give the
+// QuotaAlerts is the Writer that turns quota alerts into events. Several nodes, or one that restarts, may give the
 // same alert, and only the first becomes an event.
 type QuotaAlerts struct{}
 
-// Add implements Keeper.
+// Add implements Writer.
 func (QuotaAlerts) Add(tx *tables.Tx, batch *usage.Batch) error {
 	for _, alert := range batch.QuotaAlerts {
 		if err := addQuotaEvent(tx, alert); err != nil {

@@ -24,7 +24,8 @@ type systemdSockets struct {
 }
 
 // inheritSockets takes the sockets that systemd passes. One that has a listener's name (FileDescriptorName=), or is at
-// a flag's address, is that listener. The others become the check, admin and proxy listeners, in that order.
+// the address of --listen or --admin-listen, is that listener. The others become the check, admin and proxy listeners,
+// in that order.
 func inheritSockets(options Options) (*systemdSockets, error) {
 	byName := map[string]string{
 		"check": "listen", "admin": "admin_listen", "proxy": "proxy_listen", "rls": "rls_listen", "spoe": "spoe_listen", "portal": "portal_listen",
@@ -61,7 +62,8 @@ func (s *systemdSockets) take(name string) (net.Listener, bool) {
 
 func (s *systemdSockets) checkAllTaken() error {
 	if unused := slices.AppendSeq(s.unplaced, maps.Values(s.placed)); len(unused) > 0 {
-		return fmt.Errorf("nothing serves systemd's socket %s: the sockets are for checks, admin and, with --upstream, the proxy", addressOf(unused[0]))
+		return fmt.Errorf("nothing serves systemd's socket %s: the sockets are for checks, admin and, with --upstream, the proxy; "+
+			"any other needs the FileDescriptorName= rls, spoe or portal", addressOf(unused[0]))
 	}
 	return nil
 }

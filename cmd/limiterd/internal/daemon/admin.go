@@ -57,7 +57,7 @@ func serveAdmin(h *host, n *node, firstCheck string) error {
 		ErrorLog:          log.New(h.log.With().Str("level", "warn").Logger(), "admin listener: ", 0),
 	})
 	h.addJob(func(ctx context.Context) error {
-		traffic.Run(ctx)
+		traffic.Run(ctx, now)
 		return nil
 	})
 	h.whenReady = append(h.whenReady, func() error {
@@ -70,7 +70,7 @@ func serveAdmin(h *host, n *node, firstCheck string) error {
 		}
 		return nil
 	})
-	return startDemo(h, Insides{
+	return startDemo(h, DemoParts{
 		Policies: h.policies, Engine: n.engine, Recorders: n.recorders, Recorder: n.usage.recorder, Usage: n.usage.Usage,
 		Traffic: traffic, Admin: server, AdminURL: n.adminListener.url, FirstCheck: firstCheck,
 		Counters: n.cluster.counters, Clock: n.limits.clock, Sink: n.usage.committer, Links: n.portal.links,
@@ -83,12 +83,11 @@ func listenAdmin(h *host) (*adminListener, error) {
 	}
 	var config *tls.Config
 	if h.options.TLSCert != "" {
-		pair := &keyPair{certFile: h.options.TLSCert, keyFile: h.options.TLSKey, log: h.log}
-		pair.publish = func(leaf []byte) { h.writeDiscoveryFile(AdminCertificateFile, string(leaf)) }
-		if err := pair.load(); err != nil {
+		publish := func(leaf []byte) { h.writeDiscoveryFile(AdminCertificateFile, string(leaf)) }
+		var err error
+		if config, err = h.tlsConfig(h.options.TLSCert, h.options.TLSKey, publish); err != nil {
 			return nil, err
 		}
-		config = &tls.Config{GetCertificate: pair.current, MinVersion: tls.VersionTLS12}
 	}
 	listener, err := h.listen("admin_listen", h.options.AdminListen)
 	if err != nil {

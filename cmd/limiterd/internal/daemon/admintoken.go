@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 )
 
-const minAdminToken = 16 // characters
+const minSecretLength = 16 // characters
 
 // adminToken is LIMITERD_ADMIN_TOKEN, or else the token in the data folder, which the first start makes.
 func (h *host) adminToken() (string, error) {
@@ -38,10 +38,10 @@ func (h *host) adminToken() (string, error) {
 }
 
 func checkAdminToken(token, source, remove string) error {
-	if utf8.RuneCountInString(token) >= minAdminToken {
+	if utf8.RuneCountInString(token) >= minSecretLength {
 		return nil
 	}
-	return fmt.Errorf("the admin token in %s is short enough to guess: use %d or more random characters, or %s and limiterd makes one", source, minAdminToken, remove)
+	return fmt.Errorf("the admin token in %s is short enough to guess: use %d or more random characters, or %s and limiterd makes one", source, minSecretLength, remove)
 }
 
 // writeSecretFile writes under another name first, so that a kill cannot leave the file empty.

@@ -13,7 +13,7 @@ import (
 )
 
 // newGateway is the node as a way in sees it.
-func newGateway(_ *host, n *node) *gateway.Gateway {
+func newGateway(n *node) *gateway.Gateway {
 	return gateway.New(gateway.Config{Engine: n.engine, Now: now, Page: n.page, PortalURL: n.portal.publicURL, Observe: n.observe})
 }
 
@@ -28,7 +28,7 @@ func serveChecks(h *host, n *node) (net.Listener, error) {
 			"set LIMITERD_CHECK_TOKEN, and have callers send it as %s", addressOf(listener), answer.TokenHeader)
 	}
 	h.addServer("listen", listener, check.NewServer(check.Config{
-		Gateway: newGateway(h, n), Log: h.log, Token: n.checkToken, Ready: n.cluster.wantsTraffic,
+		Gateway: newGateway(n), Log: h.log, Token: n.checkToken, Ready: n.cluster.wantsTraffic,
 		Metrics: func(w io.Writer) error { return writeMetrics(w, h.metrics, n) },
 	}))
 	return listener, nil

@@ -51,10 +51,14 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err := followPolicyFile(h); err != nil {
 		return err
 	}
-	if err := followCustomers(h, n.engine, n.usage); err != nil {
+	if err := startCustomerJobs(h, n.engine, n.usage); err != nil {
 		return err
 	}
 	if err := openWaysIn(h, n); err != nil {
+		return err
+	}
+	// Last, so that a node which cannot start never takes the lease.
+	if err := n.cluster.lead(n.usage.committer); err != nil {
 		return err
 	}
 	return h.run(ctx)
@@ -65,7 +69,7 @@ type node struct {
 	limits        *limitState
 	adminListener *adminListener
 	cluster       *clusterNode
-	usage         *usageKeeping
+	usage         *usageParts
 	notifiers     notifiers
 	portal        portalParts
 	recorders     []engine.Recorder
@@ -111,7 +115,7 @@ func newNode(h *host) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	usage := keepUsage(h, cluster.usageSink)
+	usage := startUsage(h, cluster.usageSink)
 	recorders := []engine.Recorder{usage.recorder, newBreachLog(h, usage.recorder), h.metrics}
 	observe, err := newObserver(h)
 	if err != nil {
@@ -150,8 +154,5 @@ func openWaysIn(h *host, n *node) error {
 	if err := serveProbe(h, n); err != nil {
 		return err
 	}
-	if err := startWatchdog(h, checks.Addr(), n.limits.table); err != nil {
-		return err
-	}
-	return n.cluster.lead(n.usage.committer)
+	return startWatchdog(h, checks.Addr(), n.limits.table)
 }

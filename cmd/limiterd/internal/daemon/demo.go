@@ -16,13 +16,13 @@ import (
 // DemoOptions is how the demo reaches into the daemon. It has no flags.
 type DemoOptions struct {
 	// Demo marks the daemon as a demo. It fills the daemon before it serves, and gives a job to run once it does.
-	Demo func(Insides) (run func(context.Context), err error) `kong:"-"`
+	Demo func(DemoParts) (run func(context.Context), err error) `kong:"-"`
 	// Log takes the place of stderr.
 	Log io.Writer `kong:"-"`
 }
 
-// Insides is what a demo fills and drives.
-type Insides struct {
+// DemoParts is what a demo fills and drives.
+type DemoParts struct {
 	Policies  *policy.Store
 	Engine    *engine.Engine
 	Recorders []engine.Recorder
@@ -39,11 +39,11 @@ type Insides struct {
 	AdminURL, FirstCheck string
 }
 
-func startDemo(h *host, insides Insides) error {
+func startDemo(h *host, parts DemoParts) error {
 	if h.options.Demo == nil {
 		return nil
 	}
-	run, err := h.options.Demo(insides)
+	run, err := h.options.Demo(parts)
 	h.addJob(func(ctx context.Context) error {
 		run(ctx)
 		return nil

@@ -28,7 +28,7 @@ func serveEnvoy(h *host, n *node) error {
 		}
 		return nil
 	}
-	config := envoy.Config{Gateway: newGateway(h, n), Counter: n.engine, Ready: n.cluster.wantsTraffic, Log: h.log, Token: n.checkToken}
+	config := envoy.Config{Gateway: newGateway(n), Counter: n.engine, Ready: n.cluster.wantsTraffic, Log: h.log, Token: n.checkToken}
 	var err error
 	if config.Domains, err = watchDomains(h, options.RLSConfig); err != nil {
 		return fmt.Errorf("--rls-config: %w", err)
@@ -78,11 +78,10 @@ func envoyTLS(h *host, options EnvoyOptions) (*tls.Config, error) {
 	case options.RLSTLSCert == "":
 		return nil, nil
 	}
-	pair := &keyPair{certFile: options.RLSTLSCert, keyFile: options.RLSTLSKey, log: h.log, publish: func([]byte) {}}
-	if err := pair.load(); err != nil {
+	config, err := h.tlsConfig(options.RLSTLSCert, options.RLSTLSKey, func([]byte) {})
+	if err != nil {
 		return nil, fmt.Errorf("--rls-tls-cert: %w", err)
 	}
-	config := &tls.Config{GetCertificate: pair.current, MinVersion: tls.VersionTLS12}
 	if options.RLSClientCA == "" {
 		return config, nil
 	}

@@ -86,8 +86,8 @@ func runDeliveries(h *host, kind string, run func(context.Context, func(error)),
 	})
 }
 
-// followCustomers runs the jobs that cause events, and expires old ones. Only the primary does, so each happens once.
-func followCustomers(h *host, e *engine.Engine, u *usageKeeping) error {
+// startCustomerJobs runs the jobs that cause events, and expires old ones. Only the primary does, so each happens once.
+func startCustomerJobs(h *host, e *engine.Engine, u *usageParts) error {
 	if h.options.Follower {
 		watchValves(h, e, func(string, bool) {})
 		return nil

@@ -24,7 +24,7 @@ func serveHAProxy(h *host, n *node) error {
 			"set LIMITERD_CHECK_TOKEN, and have HAProxy send it as the argument token", addressOf(listener))
 	}
 	h.addServer("spoe_listen", listener, haproxy.NewServer(haproxy.Config{
-		Gateway: newGateway(h, n), Ready: n.cluster.wantsTraffic, Log: h.log, Token: n.checkToken,
+		Gateway: newGateway(n), Ready: n.cluster.wantsTraffic, Log: h.log, Token: n.checkToken,
 	}))
 	return nil
 }

@@ -3,6 +3,7 @@ package daemon
 import (
 	"crypto/tls"
 	"fmt"
+	"net"
 	"sync"
 	"time"
 
@@ -40,4 +41,26 @@ func (k *keyPair) current(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 		}
 	}
 	return k.loaded, nil
+}
+
+// tlsConfig serves a certificate from its files. publish is given each one that is loaded.
+func (h *host) tlsConfig(certFile, keyFile string, publish func(leaf []byte)) (*tls.Config, error) {
+	pair := &keyPair{certFile: certFile, keyFile: keyFile, log: h.log, publish: publish}
+	if err := pair.load(); err != nil {
+		return nil, err
+	}
+	return &tls.Config{GetCertificate: pair.current, MinVersion: tls.VersionTLS12}, nil
+}
+
+// withTLS serves a public listener with the files of the flags --NAME-tls-cert and --NAME-tls-key.
+func (h *host) withTLS(listener net.Listener, name, certFile, keyFile string) (net.Listener, error) {
+	if certFile == "" || keyFile == "" {
+		return nil, fmt.Errorf("--%s-tls-cert and --%[1]s-tls-key go together", name)
+	}
+	config, err := h.tlsConfig(certFile, keyFile, func([]byte) {})
+	if err != nil {
+		return nil, fmt.Errorf("--%s-tls-cert: %w", name, err)
+	}
+	config.NextProtos = []string{"h2", "http/1.1"}
+	return tls.NewListener(listener, config), nil
 }

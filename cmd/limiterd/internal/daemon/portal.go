@@ -118,7 +118,7 @@ func linkKey(path string) ([]byte, error) {
 		key = []byte(rand.Text() + "\n")
 		return key, writeSecretFile(path, string(key))
 	}
-	if err == nil && len(key) < minAdminToken {
+	if err == nil && len(key) < minSecretLength {
 		err = fmt.Errorf("%s is short enough to guess: delete it, and limiterd makes a new key", path)
 	}
 	return key, err

@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -33,7 +32,7 @@ func serveProxy(h *host, n *node) error {
 	if err != nil {
 		return err
 	}
-	h.addServer("proxy_listen", listener, proxy.New(proxy.Config{Upstream: upstream, Gateway: newGateway(h, n), Log: h.log}))
+	h.addServer("proxy_listen", listener, proxy.New(proxy.Config{Upstream: upstream, Gateway: newGateway(n), Log: h.log}))
 	return nil
 }
 
@@ -46,16 +45,4 @@ func (h *host) listenProxy(options ProxyOptions) (net.Listener, error) {
 		return listener, err
 	}
 	return h.withTLS(listener, "proxy", options.ProxyTLSCert, options.ProxyTLSKey)
-}
-
-// withTLS serves a public listener with the files of the flags --NAME-tls-cert and --NAME-tls-key.
-func (h *host) withTLS(listener net.Listener, name, certFile, keyFile string) (net.Listener, error) {
-	if certFile == "" || keyFile == "" {
-		return nil, fmt.Errorf("--%s-tls-cert and --%[1]s-tls-key go together", name)
-	}
-	pair := &keyPair{certFile: certFile, keyFile: keyFile, log: h.log, publish: func([]byte) {}}
-	if err := pair.load(); err != nil {
-		return nil, fmt.Errorf("--%s-tls-cert: %w", name, err)
-	}
-	return tls.NewListener(listener, &tls.Config{GetCertificate: pair.current, MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}}), nil
 }

@@ -17,7 +17,8 @@ const (
 	firstPolicyTimeout = 3 * time.Second
 )
 
-// lead makes this node the primary, or refuses to start if Redis has another.
+// lead makes this node the primary, or refuses to start if Redis has another. The followers' usage goes to sink.
+// It does nothing on a follower, or without Redis.
 func (c *clusterNode) lead(sink usage.Sink) error {
 	if c.shared == nil || c.follower != nil {
 		return nil
@@ -43,7 +44,7 @@ func (c *clusterNode) lead(sink usage.Sink) error {
 	quotas := cluster.NewQuotaKeeper(c.db, c.shared, now)
 	c.addReportingJob("quota_restore", quotas.Run)
 	c.reportQuotaUse(quotas.Commit)
-	commit := quotas.Or(func(data []byte) error {
+	commit := quotas.Dispatch(func(data []byte) error {
 		batch, err := usage.DecodeBatch(data)
 		if err != nil {
 			return err
@@ -101,6 +102,7 @@ func (c *clusterNode) wantsTraffic() bool {
 	return c.ready.Load() && (c.follower == nil || c.follower.HasPolicy())
 }
 
+// spoolSink is a follower's usage.Sink: it puts batches on disk, from where Follower.Upload takes them.
 type spoolSink struct {
 	spool   *storage.Spool
 	running func() bool

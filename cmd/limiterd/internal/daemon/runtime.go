@@ -24,8 +24,9 @@ func tuneRuntime(options Options) {
 	}
 }
 
-// tuneCollector runs again after each collection. A large heap that is mostly tables with no pointers in them
-// costs the collector little, so it need not double before the next. Nor does one that holds a very large policy.
+// tuneCollector sets how far the heap may grow, and runs again after each collection. Go's default lets it double.
+// A large heap that is mostly tables with no pointers is cheap to collect, so it grows by half. Any other large heap
+// grows by mostGrowth, or by a quarter if that is more.
 func tuneCollector(leastGrowth uint64) {
 	const smallestHeap, largeHeap, mostGrowth = 4 << 20, 24 << 20, 224 << 20
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}

@@ -15,16 +15,17 @@ import (
 	"github.com/limiterd/limiterd/engine/usage/tables"
 )
 
-// usageKeeping is where this node's usage goes. A follower has only the recorder.
-type usageKeeping struct {
+// usageParts is where this node's usage goes. A follower has only the recorder.
+type usageParts struct {
 	recorder  *record.Recorder
 	tables    *tables.DB
 	committer *commit.Committer
 	admin.Usage
 }
 
-// keepUsage stores usage in this node's database or, given a sink, sends it there.
-func keepUsage(h *host, sink usage.Sink) *usageKeeping {
+// startUsage counts this node's usage. A primary, whose sink is nil, stores it and closes its periods. A follower
+// only hands it to the sink, which is its spool.
+func startUsage(h *host, sink usage.Sink) *usageParts {
 	recorder := newRecorder(h)
 	usageHost := usage.Host{Now: now, Log: h.log, Job: h.reportJob}
 	if sink != nil {
@@ -33,7 +34,7 @@ func keepUsage(h *host, sink usage.Sink) *usageKeeping {
 			flusher.Run(ctx)
 			return flusher.Flush(now())
 		})
-		return &usageKeeping{recorder: recorder}
+		return &usageParts{recorder: recorder}
 	}
 
 	db := tables.New(h.db.Usage(), recorder, usageHost)
@@ -52,7 +53,7 @@ func keepUsage(h *host, sink usage.Sink) *usageKeeping {
 		jobs.Wait()
 		return errors.Join(flusher.Flush(now()), ledger.StorePolicyChanges())
 	})
-	return &usageKeeping{recorder, db, committer, admin.Usage{Ledger: ledger, Activity: log, Flush: flusher.Flush}}
+	return &usageParts{recorder, db, committer, admin.Usage{Ledger: ledger, Activity: log, Flush: flusher.Flush}}
 }
 
 func newRecorder(h *host) *record.Recorder {

@@ -10,7 +10,7 @@ import (
 )
 
 // backdatePlans tells the ledger that the companies have had their tiers since their traffic was first measured.
-func backdatePlans(d daemon.Insides, now time.Time) error {
+func backdatePlans(d daemon.DemoParts, now time.Time) error {
 	start := (usage.DayOf(now) - measuredDays).Time()
 	draft := d.Policies.Current().EditAt(start)
 	if err := putPlans(draft); err != nil {

@@ -50,7 +50,7 @@ func Run(ctx context.Context, options Options, out io.Writer) error {
 	}
 	defer log.Close()
 
-	fill := func(d daemon.Insides) (func(context.Context), error) {
+	fill := func(d daemon.DemoParts) (func(context.Context), error) {
 		password := strings.ToLower(rand.Text())
 		link, err := d.Admin.SignInPath(adminName, password)
 		if err != nil {
@@ -102,7 +102,7 @@ func requireLoopback(flag, address string) error {
 
 // seed makes the policy and the history. The last minutes are then played through an engine, so that the demo opens
 // on a full chart and on breaches. The daemon's own engine cannot do that, since its time never runs backwards.
-func seed(d daemon.Insides, now time.Time) (*traffic, error) {
+func seed(d daemon.DemoParts, now time.Time) (*traffic, error) {
 	if err := backdatePlans(d, now); err != nil {
 		return nil, err
 	}

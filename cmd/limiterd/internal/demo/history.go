@@ -25,7 +25,7 @@ const (
 
 // loadSamples gives every company its traffic up to the slot end. The older days are imported, which is quick. The
 // others are stored as measured traffic, which has origins and causes events.
-func loadSamples(d daemon.Insides, now time.Time, end usage.Slot) error {
+func loadSamples(d daemon.DemoParts, now time.Time, end usage.Slot) error {
 	first, measured := (usage.DayOf(now) - historyDays).FirstSlot(), (usage.DayOf(now) - measuredDays).FirstSlot()
 	var ids []string
 	samples := map[string][]usage.Sample{}

@@ -12,7 +12,7 @@ import (
 
 // useQuotas charges each company's quota with about what its history has used of it. That goes through an engine that
 // shares the daemon's counters but records nothing, and in which no rate or valve is in the way.
-func useQuotas(d daemon.Insides, now time.Time) error {
+func useQuotas(d daemon.DemoParts, now time.Time) error {
 	draft := d.Policies.Current().EditAt(now)
 	var requests []engine.Request
 	for _, c := range companies() {
