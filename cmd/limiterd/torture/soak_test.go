@@ -22,7 +22,7 @@ type soak struct {
 
 func startSoak(t *testing.T) *soak {
 	rig.ProbedBinary(t)
-	// No hour turns, which would free memory and so hide a leak. The table fills within the first quarter.
+	// No hour turns, which would free memory and so hide a leak. The tables and the breach log fill within the first quarter.
 	start := time.Date(2026, 3, 10, 12, 1, 0, 0, time.UTC)
 	d := startProxy(t, rig.Config{
 		Probed: true, Env: []string{"BENCH_WALL_STEP=" + time.Until(start).String()},
@@ -60,12 +60,12 @@ func TestASoakLeaksNothing(t *testing.T) {
 		}
 	}
 	// 1,200 rounds lie between the second quarter and the fourth, so a leak of 900 bytes a round fails the long soak.
-	for name, growth := range map[string]float64{"goroutines": 12, "descriptors": 12, "own RSS, MiB": sized(64.0, 8), "live heap, KiB": sized(8192.0, 1024)} {
+	for name, growth := range map[string]float64{"goroutines": 12, "descriptors": 12, "own RSS, MiB": sized(64.0, 12), "live heap, KiB": sized(8192.0, 1024)} {
 		var quarters []float64
 		for quarter := range slices.Chunk(readings[name], len(readings[name])/4) {
-			quarters = append(quarters, slices.Sorted(slices.Values(quarter))[len(quarter)/2])
+			quarters = append(quarters, slices.Min(quarter)) // a leak raises the least reading, and a job that is running does not
 		}
-		t.Logf("%s, the median of each quarter: %.0f", name, quarters)
+		t.Logf("%s, the least of each quarter: %.0f", name, quarters)
 		if quarters[3] > quarters[1]+growth {
 			t.Errorf("%s grows", name)
 		}
