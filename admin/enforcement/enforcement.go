@@ -120,9 +120,11 @@ func (s *Scheduler) shouldSchedule(now time.Time, p *policy.Policy, c *policy.Cu
 	// After someone has called a schedule off or ended enforcement, the days are counted afresh.
 	overruled := false
 	err = s.events.FindEvents(event.Query{Customer: c.ID, NewestFirst: true}, func(_ uint64, e event.Event) bool {
-		recent := e.Time.After(first.Time())
-		overruled = recent && (e.Type == event.EnforcementCancelled || e.Type == event.StateChanged)
-		return recent && !overruled
+		if e.Type != event.EnforcementCancelled && e.Type != event.StateChanged {
+			return true // whatever its time, since a follower's events are stored late
+		}
+		overruled = e.Time.After(first.Time())
+		return false
 	})
 	return !overruled, err
 }

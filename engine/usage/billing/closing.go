@@ -29,7 +29,8 @@ func (c *closing) closeDue(s *billingState, edit *historyEdit) error {
 			}
 		}
 	}
-	if last := s.Next.Month() - 1; wasOpen < (last + 1).FirstDay() { // a customer with no samples has no due days
+	// A customer with no samples has no due days, so the month that has just ended is added here.
+	if last := s.Next.Month() - 1; wasOpen < (last + 1).FirstDay() {
 		months = append(months, last)
 	}
 	slices.Sort(months)
@@ -48,19 +49,19 @@ func (c *closing) closeDue(s *billingState, edit *historyEdit) error {
 }
 
 // closePeriod ranks a period, and stores the result unless it equals the stored one. The days before wasOpen had been
-// closed before. A period that is no longer part of the customer's history gets a revision with no slots, so that its
-// revision number never falls.
+// closed before. A month in which the customer existed is stored even with no samples, since it has a price. A period
+// whose samples have all been taken away gets a revision with no slots, so that its revision number never falls.
 func (c *closing) closePeriod(s *billingState, period usage.Period, wasOpen usage.Day, edit *historyEdit) error {
 	first, end := period.Days()
 	_, isMonth := period.(usage.Month)
-	closedBefore, owesMonth := end <= wasOpen, isMonth && s.createdBefore(end)
+	closedBefore, billableMonth := end <= wasOpen, isMonth && s.createdBefore(end)
 	was, err := c.latestRevision(s, period)
 	switch {
 	case err != nil || was != nil && s.sealed(first.Month()):
 		return err
-	case was == nil && !s.sampledBefore(end) && (closedBefore || !owesMonth):
+	case was == nil && !s.sampledBefore(end) && (closedBefore || !billableMonth):
 		return nil
-	case was == nil && closedBefore && owesMonth: // its report has shown an idle month until now
+	case was == nil && closedBefore && billableMonth: // none is stored, but the report has shown an idle revision 1
 		was = &Revision{}
 		if was.PeriodSummary, err = c.idleSummary(s, period); err != nil {
 			return err

@@ -1,0 +1,63 @@
+package enforcement
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/limiterd/limiterd/engine/event"
+	"github.com/limiterd/limiterd/engine/policy"
+	"github.com/limiterd/limiterd/engine/usage"
+	"github.com/limiterd/limiterd/engine/usage/billing"
+)
+
+// busyLedger has 100 requests a second on every day.
+type busyLedger struct{}
+
+var busyDay = billing.PeriodSummary{P95Offered: 100 * usage.SlotSeconds}
+
+func (busyLedger) Finished(string) (billing.LatestP95, error) {
+	return billing.LatestP95{Day: &busyDay}, nil
+}
+
+func (busyLedger) Daily(_ time.Time, _ string, from, end usage.Day, _ int) ([]billing.PeriodSummary, error) {
+	return slices.Repeat([]billing.PeriodSummary{busyDay}, int(end-from)), nil
+}
+
+// newestFirst is a log of events, with the last to be stored at its start.
+type newestFirst []event.Event
+
+func (log newestFirst) FindEvents(_ event.Query, visit func(uint64, event.Event) bool) error {
+	for i, e := range log {
+		if !visit(uint64(len(log)-i), e) {
+			break
+		}
+	}
+	return nil
+}
+
+func TestALateEventDoesNotHideThatEnforcementWasCalledOff(t *testing.T) {
+	now := time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC)
+	for daysAgo, wantScheduled := range map[int]bool{1: false, 4: true} {
+		store := policy.NewStore(policy.Default(), nil, func() time.Time { return now })
+		_, err := store.Update("test", func(d *policy.Draft) error {
+			settings := *d.Settings()
+			settings.AutoEnforce = &policy.AutoEnforce{DaysAbove: 3, GraceDays: 7}
+			_, settingsErr := d.PutSettings(settings)
+			_, tierErr := d.PutTier(policy.Tier{ID: "small", RPS: new(5.0)})
+			_, customerErr := d.PutCustomer(policy.Customer{ID: "acme", Tier: "small"})
+			return errors.Join(settingsErr, tierErr, customerErr)
+		})
+		log := newestFirst{
+			{Type: event.QuotaWarning, Time: now.AddDate(0, 0, -10)}, // from a follower that was cut off
+			{Type: event.EnforcementCancelled, Time: now.AddDate(0, 0, -daysAgo)},
+		}
+		if err := errors.Join(err, New(store, busyLedger{}, log).Reschedule(now)); err != nil {
+			t.Fatal(err)
+		}
+		if c, _ := store.Current().Customer("acme"); (c.EnforceAt != nil) != wantScheduled {
+			t.Errorf("called off %d days ago: enforce_at is %v", daysAgo, c.EnforceAt)
+		}
+	}
+}
