@@ -1,5 +1,10 @@
 package identity
 
+import (
+	"slices"
+	"strconv"
+)
+
 // Reading and writing an IPv4 address with netip was a sixth of a batched decision. FuzzIPv4 holds these to it.
 
 // parseIPv4 reads four decimal numbers with dots between, and nothing else.
@@ -28,17 +33,27 @@ func parseIPv4(text string) (address uint32, ok bool) {
 	return address, at == len(text)
 }
 
+// appendIPv4 has no branch on the length of a field, which the processor could not predict.
 func appendIPv4(dst []byte, address uint32) []byte {
-	for range 4 {
-		switch n := address >> 24; {
-		case n >= 100:
-			dst = append(dst, '0'+byte(n/100), '0'+byte(n/10%10), '0'+byte(n%10), '.')
-		case n >= 10:
-			dst = append(dst, '0'+byte(n/10), '0'+byte(n%10), '.')
-		default:
-			dst = append(dst, '0'+byte(n), '.')
-		}
-		address <<= 8
+	dst = slices.Grow(dst, 16)
+	text, size := dst[len(dst):len(dst)+16], 0
+	for shift := 24; shift >= 0; shift -= 8 {
+		field := &ipv4Fields[byte(address>>shift)]
+		*(*[4]byte)(text[size:]) = field.text
+		size += int(field.size)
 	}
-	return dst[:len(dst)-1]
+	return dst[:len(dst)+size-1]
 }
+
+// ipv4Field is a number in decimal, and a dot.
+type ipv4Field struct {
+	text [4]byte
+	size uint8
+}
+
+var ipv4Fields = func() (fields [256]ipv4Field) {
+	for n := range fields {
+		fields[n].size = uint8(copy(fields[n].text[:], strconv.Itoa(n)+"."))
+	}
+	return fields
+}()

@@ -35,6 +35,9 @@ type checkDecoder struct {
 
 // decodeCheck reads the body of /v1/check.
 func (d *checkDecoder) decodeCheck(body []byte, p *policy.Policy) *answer.Problem {
+	if d.reset(p); d.readPlainOne(body) {
+		return d.problems[0]
+	}
 	d.reset(p)
 	if problem := d.decodeOne(body, d.readCheck); problem != nil {
 		return problem

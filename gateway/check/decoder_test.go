@@ -18,6 +18,7 @@ func FuzzDecoder(f *testing.F) {
 		`{"checks":[{"publisher":"p"},[{}],{"x":[1,true]}]} `,
 		`{"keys":{"a":"b","c":null},"headers":{"d":1},"raw_headers":["a","b",2],"settle":true,"tier":"x"}`,
 		`{"checks": [{"ip": "203.0.113.7", "cost": 0, "path": "/é"}, {"ip":"x","cost":12},{"tier":"t","ip":"","ip":"::1"}]}` + "\n",
+		`{"ip":"203.0.113.7", "path": "/é/a long path, and then some","cost":  2}` + "\n", `{"path":"12345678\"","ip":"::1"}`, "{\"path\":\"123456789\t12345678\"}",
 		`{"checks":[{"cost":01}]}`, `{"checks":[{"ip":"a",}]}`, `{"checks":[{"cost":1.5}]}`,
 		`{"settles":[{"ticket":"a","cost":1,"status":200,"renew":false},{}]}`,
 	} {
@@ -36,6 +37,13 @@ func FuzzDecoder(f *testing.F) {
 			}
 			if malformed := problem != nil && problem.Status == http.StatusBadRequest; malformed == json.Valid(body) {
 				t.Errorf("%q: %v, but encoding/json finds it valid: %v", body, problem, json.Valid(body))
+			}
+		}
+		var plain, one checkDecoder
+		if plain.reset(p); plain.readPlainOne(body) {
+			one.reset(p)
+			if problem := one.decodeOne(body, one.readCheck); problem != nil || !reflect.DeepEqual(plain.requests, one.requests) || !reflect.DeepEqual(plain.problems, one.problems) {
+				t.Errorf("%q\n gives %+v %v\nand in the general decoder %+v %v %v", body, plain.requests, plain.problems, one.requests, one.problems, problem)
 			}
 		}
 		if len(x.requests)+len(general.requests) > 0 && (!reflect.DeepEqual(x.requests, general.requests) || !reflect.DeepEqual(x.problems, general.problems)) {

@@ -1,51 +1,74 @@
 package check
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"strconv"
-	"strings"
 
 	"github.com/limiterd/limiterd/gateway"
 	"github.com/limiterd/limiterd/gateway/answer"
 )
 
-// Most batches hold only strings with no escapes, and small costs. BenchmarkDecodeBatch shows what reading those here
+// Most checks hold only strings with no escapes, and small costs. BenchmarkDecodeBatch shows what reading those here
 // saves. At anything else this file gives up, and the general decoder starts again. FuzzDecoder holds the two alike.
 
-// plainJSON is the text that is still to be read.
-type plainJSON string
+// plainJSON is a body, and how much of it has been read.
+type plainJSON struct {
+	body []byte
+	at   uint
+}
 
 // skip takes a byte, if it is the next but for spaces.
 func (p *plainJSON) skip(c byte) bool {
-	text := *p
-	for len(text) > 0 && text[0] == ' ' {
-		text = text[1:]
+	for at := p.at; at < uint(len(p.body)); at++ {
+		if p.body[at] == c {
+			p.at = at + 1
+			return true
+		} else if p.body[at] != ' ' {
+			break
+		}
 	}
-	if len(text) == 0 || text[0] != c {
-		return false
-	}
-	*p = text[1:]
-	return true
+	return false
+}
+
+func (p *plainJSON) atEnd() bool {
+	p.skip('\n')
+	return p.at == uint(len(p.body))
 }
 
 func (p *plainJSON) quoted() (string, bool) {
 	if !p.skip('"') {
 		return "", false
 	}
-	text := string(*p)
-	for i := range len(text) {
-		if c := text[i]; c == '"' {
-			*p = plainJSON(text[i+1:])
-			return text[:i], true
-		} else if c == '\\' || c < ' ' {
-			break
+	rest := p.body[p.at:]
+	size := plainPrefix(rest)
+	if size >= uint(len(rest)) || rest[size] != '"' {
+		return "", false
+	}
+	p.at += size + 1
+	return gateway.View(rest[:size]), true
+}
+
+// plainPrefix counts the bytes before the first quote, backslash or control character, eight at a time where it can.
+// Subtracting from a byte sets its top bit if it was too small, and the borrow spoils only the bytes after it.
+func plainPrefix(text []byte) (size uint) {
+	const each = 0x0101010101010101
+	for ; size+8 <= uint(len(text)); size += 8 {
+		word := binary.LittleEndian.Uint64(text[size : size+8])
+		if found := ((word - each*' ') | ((word ^ each*'"') - each) | ((word ^ each*'\\') - each)) &^ word & (each * 0x80); found != 0 {
+			return size + uint(bits.TrailingZeros64(found)/8)
 		}
 	}
-	return "", false
+	for size < uint(len(text)) && text[size] >= ' ' && text[size] != '"' && text[size] != '\\' {
+		size++
+	}
+	return size
 }
 
 func (p *plainJSON) cost() (int64, bool) {
-	text := strings.TrimLeft(string(*p), " ")
-	digits := 0
+	for p.skip(' ') {
+	}
+	text, digits := gateway.View(p.body[p.at:]), 0
 	for digits < len(text) && text[digits]-'0' <= 9 {
 		digits++
 	}
@@ -53,13 +76,19 @@ func (p *plainJSON) cost() (int64, bool) {
 		return 0, false
 	}
 	cost, err := strconv.ParseInt(text[:digits], 10, 64)
-	*p = plainJSON(text[digits:])
+	p.at += uint(digits)
 	return cost, err == nil && cost <= answer.MaxCost
+}
+
+// readPlainOne says whether it has read the whole body.
+func (d *checkDecoder) readPlainOne(body []byte) bool {
+	p := plainJSON{body: body}
+	return d.readPlainCheck(&p) && p.atEnd()
 }
 
 // readPlainBatch says whether it has read the whole body.
 func (d *checkDecoder) readPlainBatch(body []byte) bool {
-	p := plainJSON(gateway.View(body))
+	p := plainJSON{body: body}
 	if !p.skip('{') {
 		return false
 	}
@@ -71,11 +100,11 @@ func (d *checkDecoder) readPlainBatch(body []byte) bool {
 			return false
 		}
 	}
-	return p.skip(']') && p.skip('}') && (p == "" || p == "\n")
+	return p.skip(']') && p.skip('}') && p.atEnd()
 }
 
 func (d *checkDecoder) readPlainCheck(p *plainJSON) bool {
-	r, before := d.beginCheck(), len(*p)
+	r, before := d.beginCheck(), p.at
 	if !p.skip('{') {
 		return false
 	}
@@ -95,5 +124,5 @@ func (d *checkDecoder) readPlainCheck(p *plainJSON) bool {
 		}
 	}
 	d.endCheck(r, nil)
-	return p.skip('}') && before-len(*p) <= answer.MaxCheckBytes
+	return p.skip('}') && p.at-before <= answer.MaxCheckBytes
 }

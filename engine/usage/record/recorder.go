@@ -48,7 +48,7 @@ func (r *Recorder) Record(now time.Time, decisions []engine.Decision) {
 	}
 	for some := range slices.Chunk(decisions, counter.PrefetchBatch) {
 		if len(some) > 1 {
-			r.counted.prefetch(hour, some)
+			r.prefetch(hour, some)
 		}
 		for i := range some {
 			d := &some[i]

@@ -44,16 +44,28 @@ func needsSighting(d *engine.Decision) bool {
 	return d.Source != identity.IP && (d.Source != identity.CIDR || !d.Allowed) && d.Addr.IsValid()
 }
 
-func (s *sightings) note(hour usage.Hour, d *engine.Decision) {
-	address := usage.SightingAddress(d.Addr)
+// locate gives the address that a decision is noted at, the hash of the pair, and the number of its part.
+func (s *sightings) locate(d *engine.Decision) (address identity.ID, hash uint64, part int) {
+	address = usage.SightingAddress(d.Addr)
 	caller := d.Identity.Lo
 	if d.Identity.Name != "" {
 		caller = maphash.String(s.seed, d.Identity.Name) + uint64(d.Identity.Kind)
 	}
 	hi, lo := bits.Mul64((address.Hi|address.Lo)^s.secret[0], caller^s.secret[1])
-	hash := (hi^lo)*multiplier | 1
+	return address, (hi^lo)*multiplier | 1, usage.PartOf(&address)
+}
 
-	part := usage.PartOf(&address)
+// prefetch names the memory that note will touch for a request that was allowed.
+func (s *sightings) prefetch(d *engine.Decision, prefetcher *counter.Prefetcher) {
+	_, hash, part := s.locate(d)
+	if p := &s.parts[part-usage.GroupCount]; p.mu.TryLock() {
+		p.allowed.Prefetch(hash, prefetcher)
+		p.mu.Unlock()
+	}
+}
+
+func (s *sightings) note(hour usage.Hour, d *engine.Decision) {
+	address, hash, part := s.locate(d)
 	p := &s.parts[part-usage.GroupCount]
 	p.mu.Lock()
 	p.startDay(usage.Day(hour / 24))

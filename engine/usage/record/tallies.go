@@ -2,10 +2,7 @@ package record
 
 import (
 	"slices"
-	"unsafe"
 
-	"github.com/limiterd/limiterd/engine"
-	"github.com/limiterd/limiterd/engine/counter"
 	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/usage"
 )
@@ -50,29 +47,6 @@ func (t *tallies) add(c *charge) {
 
 func (t *tallies) anonymousPartOf(id *identity.ID) *anonymousPart {
 	return &t.anonymous[usage.PartOf(id)-usage.GroupCount]
-}
-
-// prefetch loads into the CPU's cache the tables that some decisions will be counted in, and then their slots, so
-// that the cache misses overlap.
-func (t *tallies) prefetch(hour usage.Hour, decisions []engine.Decision) {
-	var prefetcher counter.Prefetcher
-	var ids [2 * counter.PrefetchBatch]*identity.ID
-	var parts [len(ids)]*anonymousPart
-	n := 0
-	for i := range decisions {
-		for _, id := range [...]*identity.ID{&decisions[i].Identity, &decisions[i].Site} {
-			if id.Anonymous() {
-				ids[n], parts[n] = id, t.anonymousPartOf(id)
-				prefetcher.Add(unsafe.Pointer(parts[n].current.Load()))
-				n++
-			}
-		}
-	}
-	prefetcher.Fetch()
-	for i := range n {
-		parts[i].prefetch(hour, ids[i], &prefetcher)
-	}
-	prefetcher.Fetch()
 }
 
 // Workspace holds the buffers of a walk over many parts. Its zero value is ready to use.
