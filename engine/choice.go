@@ -11,7 +11,7 @@ import (
 
 // choice is the work of finding what one request is charged to.
 type choice struct {
-	caller identity.Caller
+	caller *identity.Caller
 	allowance
 	// site owns the ceilings that the caller is under, if underCeiling.
 	site         owner
@@ -25,7 +25,7 @@ type choice struct {
 
 // choose starts the decision about w.caller, and adds what the request is to be charged to the workspace.
 func (p *compiledPolicy) choose(now time.Time, r *Request, d *Decision, w *workspace) {
-	caller := &w.caller
+	caller := w.caller
 	*d = Decision{} // then field by field: a literal would be built aside and copied, which shows in a batch
 	d.Identity, d.Source, d.Addr, d.Origin = caller.ID, caller.Source, caller.Addr, caller.Origin
 	d.Cost, d.Peek, d.Unidentified = max(r.Cost, 1), r.Peek, caller.ID.Kind == identity.None

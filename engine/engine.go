@@ -42,6 +42,7 @@ type Engine struct {
 type workspace struct {
 	wall, micros int64 // the call's time: Unix, and by the engine's clock
 	choice
+	callers      []identity.Caller
 	requests     []counter.Request
 	charges      []counter.Charge
 	matcher      rules.Matcher
@@ -76,8 +77,9 @@ func (e *Engine) Check(now time.Time, requests []Request, decisions []Decision) 
 	p, w := e.compiled.Load(), e.begin(now)
 	decisions = decisions[:len(requests)]
 
+	p.identify(now, requests, w)
 	for i := range requests {
-		p.chain.Identify(now, &requests[i].Evidence, &w.caller)
+		w.caller = &w.callers[i]
 		p.choose(now, &requests[i], &decisions[i], w)
 	}
 	e.counters.Charge(w.micros, w.requests)

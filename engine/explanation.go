@@ -72,7 +72,7 @@ func (e *Engine) explain(now time.Time, p *compiledPolicy, r *Request, caller id
 	w := e.begin(now)
 	defer e.workspaces.Put(w)
 	x := Explanation{Caller: caller.ID, Client: caller.Addr}
-	w.caller, r.Peek = caller, true
+	w.caller, r.Peek = &caller, true
 	p.choose(now, r, &x.Decision, w)
 	e.counters.Charge(w.micros, w.requests)
 	p.conclude(&w.requests[0], &x.Decision)

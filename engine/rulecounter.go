@@ -18,7 +18,7 @@ func (p *compiledPolicy) pickRule(q *CounterQuery, w *workspace) error {
 	if rule.Limit == nil {
 		return policy.Invalid("rule", "rule %q has no limit", rule.ID)
 	}
-	w.choice = choice{caller: identity.Caller{ID: q.Identity, Addr: q.Addr}}
+	w.choice = choice{caller: &identity.Caller{ID: q.Identity, Addr: q.Addr}}
 	if err := p.readQueryValues(rule, q.Values, w); err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (p *compiledPolicy) pickRule(q *CounterQuery, w *workspace) error {
 // no values it leaves w.values empty, which stands for the caller's requests that lack a part.
 func (p *compiledPolicy) readQueryValues(rule *compiledRule, given []string, w *workspace) error {
 	w.values = w.values[:0]
-	caller, parts := &w.caller, rule.per.parts
+	caller, parts := w.caller, rule.per.parts
 	switch hasCaller := caller.ID.Kind != identity.None; {
 	case len(given) == 0 && (hasCaller || rule.per.all):
 		parts = nil

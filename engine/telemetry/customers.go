@@ -3,10 +3,12 @@ package telemetry
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/VictoriaMetrics/metrics"
 
 	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/counter"
 	"github.com/limiterd/limiterd/engine/identity"
 )
 
@@ -27,12 +29,21 @@ type customerTraffic struct{ requests, denied, refunded metrics.Counter }
 
 type customerCounts struct{ byName[customerTraffic] }
 
+// add finds a run of customers before it counts them: an atomic add would hold up the next look-up's cache misses.
 func (c *customerCounts) add(ds []engine.Decision) {
-	for i := range ds {
-		if d := &ds[i]; d.Identity.Kind == identity.KindCustomer && !d.Exempt && d.Counts() {
-			traffic := c.of(d.Identity.Name)
-			if traffic.requests.AddInt64(d.Cost); !d.Allowed {
-				traffic.denied.AddInt64(d.Cost)
+	for some := range slices.Chunk(ds, counter.PrefetchBatch) {
+		var found [counter.PrefetchBatch]*customerTraffic
+		for i := range some {
+			if d := &some[i]; d.Identity.Kind == identity.KindCustomer && !d.Exempt && d.Counts() {
+				found[i] = c.of(d.Identity.Name)
+			}
+		}
+		for i, traffic := range found[:len(some)] {
+			if traffic == nil {
+				continue
+			}
+			if traffic.requests.AddInt64(some[i].Cost); !some[i].Allowed {
+				traffic.denied.AddInt64(some[i].Cost)
 			}
 		}
 	}

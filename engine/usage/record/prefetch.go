@@ -45,42 +45,45 @@ func (r *Recorder) prefetch(hour usage.Hour, decisions []engine.Decision) {
 
 // prefetchCustomers loads the customers' records, then their meters, then the lists that those point to.
 func (t *tallies) prefetchCustomers(decisions []engine.Decision, p *counter.Prefetcher) {
-	var buffer [counter.PrefetchBatch]*caller
-	callers := buffer[:0]
+	var callers [counter.PrefetchBatch]*caller
+	var parts [len(callers)]*namedPart
+	n := 0
 	for i := range decisions {
 		if id := &decisions[i].Identity; id.Kind == identity.KindCustomer {
-			if part := &t.named[usage.GroupOf(id.Name)]; part.mu.TryLock() {
-				if c := part.customers[id.Name]; c != nil {
-					callers = append(callers, c)
+			if parts[n] = &t.named[usage.GroupOf(id.Name)]; parts[n].mu.TryLock() {
+				callers[n] = parts[n].customers[id.Name]
+				if parts[n].mu.Unlock(); callers[n] != nil {
+					p.Add(unsafe.Pointer(callers[n]))
+					n++
 				}
-				part.mu.Unlock()
 			}
 		}
 	}
-	prefetchMeters(callers, p)
+	visit := func(f func(*caller)) {
+		p.Fetch()
+		for i, c := range callers[:n] {
+			if parts[i].mu.TryLock() {
+				if c.meter != nil {
+					f(c)
+				}
+				parts[i].mu.Unlock()
+			}
+		}
+	}
+	visit(func(c *caller) {
+		prefetchList(c.hours, p)
+		p.AddRange(unsafe.Pointer(c.meter), unsafe.Offsetof(c.meter.index))
+	})
+	visit(func(c *caller) {
+		prefetchList(c.meter.samples, p)
+		prefetchList(c.meter.origins, p)
+	})
+	p.Fetch()
 }
 
-// prefetchMeters takes no lock: it reads only single pointers, and nothing depends on what they point to.
-//
-//go:norace
-//go:noinline
-func prefetchMeters(callers []*caller, p *counter.Prefetcher) {
-	for _, c := range callers {
-		p.Add(unsafe.Pointer(c))
+// prefetchList skips a list that is too long to be searched one by one.
+func prefetchList[T any](list []T, p *counter.Prefetcher) {
+	if len(list) > 0 && len(list) <= fewOrigins {
+		p.AddRange(unsafe.Pointer(&list[0]), uintptr(len(list))*unsafe.Sizeof(list[0]))
 	}
-	p.Fetch()
-	for _, c := range callers {
-		p.Add(unsafe.Pointer(unsafe.SliceData(c.hours)))
-		if m := c.meter; m != nil {
-			p.AddRange(unsafe.Pointer(m), unsafe.Offsetof(m.index))
-		}
-	}
-	p.Fetch()
-	for _, c := range callers {
-		if m := c.meter; m != nil {
-			p.Add(unsafe.Pointer(unsafe.SliceData(m.samples)))
-			p.Add(unsafe.Pointer(unsafe.SliceData(m.origins)))
-		}
-	}
-	p.Fetch()
 }
