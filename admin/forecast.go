@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/limiterd/limiterd/engine"
+	"github.com/limiterd/limiterd/engine/identity"
 	"github.com/limiterd/limiterd/engine/policy"
 	"github.com/limiterd/limiterd/engine/usage"
 	"github.com/limiterd/limiterd/engine/usage/billing"
@@ -26,6 +28,9 @@ type forecast struct {
 	SlotsOverBurst   int      `json:"slots_over_burst" doc:"Those whose busiest second was above burst, of those whose peak is known"`
 	SlotsWithoutPeak int      `json:"slots_without_peak" doc:"Those with traffic whose busiest second is unknown, as they were imported or ingested"`
 	SlotsOver        int      `json:"slots_over" doc:"Those that were above either"`
+
+	Quotas      []quotaForecast `json:"quotas" nullable:"false"`
+	OtherLimits []string        `json:"other_limits" nullable:"false" doc:"The tier's named limits that are no quotas, for which there is no forecast"`
 }
 
 func (s *Server) serveForecast(ledger *billing.Ledger) {
@@ -46,7 +51,13 @@ func (s *Server) serveForecast(ledger *billing.Ledger) {
 			}
 			end := usage.SlotOf(s.now()) + 1
 			samples, err := ledger.Samples(c.ID, end-usage.Slot(forecastSlots), end, forecastSlots)
-			return &reply[forecast]{forecastFor(t, samples)}, err
+			if err != nil {
+				return nil, err
+			}
+			live, err := s.limits.Counters(s.now(), engine.CounterQuery{Identity: identity.Customer(c.ID)})
+			f := forecastFor(t, samples)
+			f.Quotas, f.OtherLimits = forecastLimits(s.now(), t, samples, live)
+			return &reply[forecast]{f}, err
 		})
 }
 

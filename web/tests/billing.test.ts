@@ -168,3 +168,40 @@ test("the list of customers gives the figure that is above the tier", async ({ a
   await expect(row(app, "Fresh")).toContainText(/Above tier\s*Offered p95 of 20 rps/);
   await expect(row(app, "Modest")).not.toContainText("Above tier");
 });
+
+test("the forecast warns of a quota that is used up, or that earlier days were above", async ({
+  app,
+  daemon,
+}) => {
+  const limits = { total: { count: 20, period: "month" }, daily: { count: 500, period: "day" } };
+  await daemon.api("POST", "/tiers", { name: "Metered", rps: 100, limits });
+  await daemon.api("POST", "/customers", { name: "Quay", tier: "metered" });
+  const earlier = runningSlot() - 600 * slotMs;
+  await importUsage(
+    daemon,
+    usageRows("quay", earlier, earlier + slotMs, () => 501),
+  );
+  await daemon.check({ customer: "quay", cost: 25 });
+  await visit(app, "/customers/quay?switch=ENFORCEMENT");
+  const dialog = app.getByRole("dialog");
+  await expect(dialog.getByRole("alert")).toContainText("It has used 25 of 20 this month");
+  await expect(dialog).toContainText("Above the quota tier:daily in 1 day");
+  await expect(dialog).toContainText("Above this tier's rate in 0 of 2");
+});
+
+test("a revision that leaves the p95 as it was says what did change", async ({ app, daemon }) => {
+  await daemon.api("POST", "/customers", { name: "Quay" });
+  const start = monthStart(-1);
+  await importUsage(
+    daemon,
+    usageRows("quay", start, start + slotMs, () => 40),
+  );
+  await importUsage(
+    daemon,
+    usageRows("quay", start + slotMs, start + 2 * slotMs, () => 30),
+  );
+  await visit(app, "/customers/quay/timeline");
+  await expect(row(app, `${lastMonth}: `)).toContainText(
+    "the p95 stays at 0 rps, with 70 requests in place of 40",
+  );
+});

@@ -1771,6 +1771,9 @@ export interface components {
         Forecast: {
             /** Format: int64 */
             burst: number | null;
+            /** @description The tier's named limits that are no quotas, for which there is no forecast */
+            other_limits: string[];
+            quotas: components["schemas"]["QuotaForecast"][];
             /**
              * Format: double
              * @description null for a tier with no rate, which no slot is above
@@ -2572,6 +2575,28 @@ export interface components {
             session?: string;
             tier?: string;
             token?: string;
+        };
+        QuotaForecast: {
+            /**
+             * Format: date-time
+             * @description When the running period ends
+             */
+            ends: string;
+            /** Format: int64 */
+            limit: number;
+            limit_name: string;
+            /** @enum {string} */
+            period: "day" | "week" | "month";
+            /**
+             * Format: int64
+             * @description The periods whose traffic within the 30 days was above the limit. null if the quota counts requests, since samples are in cost
+             */
+            periods_over: number | null;
+            /**
+             * Format: int64
+             * @description What the customer would start with on this tier
+             */
+            used: number;
         };
         RedisState: {
             /** @description Without credentials */

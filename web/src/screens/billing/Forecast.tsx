@@ -4,6 +4,7 @@ import { useQuery } from "../../api/query";
 import { count, percent, plural, rps } from "../../format";
 import { Loaded } from "../../ui/Loaded";
 import { Notice } from "../../ui/Notice";
+import { QuotaOutlook } from "./QuotaOutlook";
 
 /** Says how often a customer's recent traffic would not have fitted a tier. */
 export function Forecast({ customer, tier }: { customer: string; tier: string }) {
@@ -12,22 +13,29 @@ export function Forecast({ customer, tier }: { customer: string; tier: string })
     [customer, tier],
   );
   return (
-    <div aria-live="polite">
-      <Loaded query={query}>{(forecast) => <Outlook forecast={forecast} />}</Loaded>
+    <div class="stack" aria-live="polite">
+      <Loaded query={query}>
+        {(forecast) => (
+          <>
+            {forecast.quotas.map((quota) => (
+              <QuotaOutlook key={quota.limit_name} quota={quota} />
+            ))}
+            <RateOutlook forecast={forecast} />
+            {forecast.other_limits.length > 0 && (
+              <Notice tone="info" title={`There is no forecast for ${forecast.other_limits.join(", ")}`}>
+                Five-minute samples cannot tell whether the traffic would have fitted.
+              </Notice>
+            )}
+          </>
+        )}
+      </Loaded>
     </div>
   );
 }
 
-function Outlook({ forecast }: { forecast: Schemas["Forecast"] }) {
+function RateOutlook({ forecast }: { forecast: Schemas["Forecast"] }) {
   const { slots_active: measured, slots_over: over } = forecast;
-  if (forecast.rps === null) {
-    return (
-      <Notice tone="info" title="This tier has no rate">
-        The forecast compares traffic with a rate and a burst. What a customer has used of its quotas is on
-        its page.
-      </Notice>
-    );
-  }
+  if (forecast.rps === null) return null;
   if (measured === 0) {
     return (
       <Notice tone="info" title="No traffic in the last 30 days">
@@ -35,10 +43,12 @@ function Outlook({ forecast }: { forecast: Schemas["Forecast"] }) {
       </Notice>
     );
   }
+  // Fitting the rate is no all-clear where the tier has further limits.
+  const isWholeTier = forecast.quotas.length + forecast.other_limits.length === 0;
   return (
     <Notice
-      tone={over > 0 ? "warn" : "good"}
-      title={`Above this tier in ${count(over)} of ${plural(measured, "measured slot")} (${percent(over, measured)})`}
+      tone={over > 0 ? "warn" : isWholeTier ? "good" : "info"}
+      title={`Above this tier${isWholeTier ? "" : "'s rate"} in ${count(over)} of ${plural(measured, "measured slot")} (${percent(over, measured)})`}
     >
       <ul>
         <li>

@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { api, data } from "../../api/client";
 import type { Figure, Schemas } from "../../api/model";
 import { useQuery } from "../../api/query";
-import { count, minute, money, month, rps } from "../../format";
+import { count, minute, money, month, plural, rps } from "../../format";
 import { href, useParam } from "../../location";
 import { customerUrl } from "../../parts/cells";
 import { Empty } from "../../ui/Loaded";
@@ -100,12 +100,17 @@ function describe({ type, customer, data }: Event): [Tone, string, ComponentChil
     case "p95.revised":
       return [
         "warn",
-        "p95 revised",
+        d.previous.p95_requests === d.p95_requests ? "Figures revised" : "p95 revised",
         <>
-          <a href={href(customerUrl(customer), { revisions: d.period })}>{d.period}</a>: from{" "}
-          {rps(d.previous.p95_rps)} to {rps(d.p95_rps)}. {d.reason}
+          <a href={href(customerUrl(customer), { revisions: d.period })}>{d.period}</a>: {revision(d)}.{" "}
+          {d.reason}
         </>,
       ];
   }
   return ["neutral", type, ""];
+}
+
+function revision({ previous, p95_requests: p95Requests, p95_rps: p95, requests }: Data): string {
+  if (previous.p95_requests !== p95Requests) return `from ${rps(previous.p95_rps)} to ${rps(p95)}`;
+  return `the p95 stays at ${rps(p95)}, with ${plural(requests, "request")} in place of ${count(previous.requests)}`;
 }
