@@ -96,7 +96,7 @@ test("an admin manages the others, and a viewer sees everything but can change n
   );
   expect(status).toBe(403);
   await visit(viewer, "/explain?ip=192.0.2.1");
-  await expect(viewer.getByText("No limit stands in its way")).toBeVisible();
+  await expect(viewer.getByText("No limit stands in the way")).toBeVisible();
   await viewer.close();
 
   await press(app, "Change the role of vic");

@@ -191,3 +191,27 @@ test("a busy network is made a customer", async ({ app, daemon }) => {
   await press(app, "Networks");
   await expect(row(app, "198.51.100.0/24")).toContainText("Now bound to busy-ltd");
 });
+
+test("a denial by a count that is not the caller's own leads to that count", async ({ app, daemon }) => {
+  const limit = { count: 1, seconds: 3600, per: ["key:account"] };
+  await daemon.api("POST", "/rules", { id: "sign-in", path: "/sign-in", limit });
+  const attempt = { ip: "198.51.100.61", path: "/sign-in", keys: { account: "grace" } };
+  await daemon.checks(2, () => attempt);
+  const warning = "The rule sign-in has denied it";
+
+  await lookUp(app, attempt.ip);
+  await press(app, "Why?");
+  await expect(heading(app)).toHaveText("Why was this denied?");
+  await expect(app.getByText(warning)).toBeVisible();
+
+  await lookUp(app, attempt.ip);
+  await press(app, "Reset limits");
+  const dialog = app.getByRole("dialog");
+  await expect(dialog).toContainText(warning);
+  await press(dialog, "See or reset the count");
+  await fill(dialog, { "key:account": "grace" });
+  await press(dialog, "Show");
+  await press(dialog, "Reset");
+  await expect(row(dialog, "rule:sign-in")).toContainText("1 of 1");
+  expect(await daemon.check(attempt)).toMatchObject({ allowed: true });
+});

@@ -55,12 +55,16 @@ test("the audit log is filtered, shows differences in words, and opens an old en
     `customer,time,requests\nquay,${new Date(Date.now() - 86_400_000).toISOString().slice(0, 10)}T12:00:00Z,5`,
   );
   await app.request.get(`${daemon.url}/api/v1/backup`);
+  await daemon.api("POST", "/api-tokens", { name: "nightly-sync", scopes: ["read"] });
+  await daemon.api("POST", "/bindings", { customer: "quay", cidr: "192.0.2.0/24" });
 
   await press(app, "Audit log");
   await expect(row(app, "limit.count: 5 → 8")).toBeVisible();
   await expect(row(app, "trusted_proxies")).toContainText("added 10.9.0.0/16; removed ::1/128");
   await expect(row(app, "import")).toContainText("quay");
   await expect(row(app, "backup")).toContainText("ada");
+  await expect(row(app, "API token nightly-sync")).toBeVisible();
+  await expect(row(app, "binding 192.0.2.0/24 of quay")).toBeVisible();
   const link = await row(app, "limit.count").getByRole("link").getAttribute("href");
 
   await field(app, "Who or what").fill("search");

@@ -136,3 +136,18 @@ test("the demo's link opens a portal with everything on it", async ({ page }) =>
     await demo.stop();
   }
 });
+
+test("a caller is told which of its requests a used-up limit denies", async ({ page, daemon, portal }) => {
+  await daemon.api("POST", "/rules", { id: "login", path: "/login", limit: { count: 1, seconds: 3600 } });
+  await daemon.check({ ip: "127.0.0.1", path: "/login" });
+  await page.goto(portal);
+  await expect(card(page, "What is left")).toContainText("rule:login, which may apply to only some");
+
+  await daemon.api("POST", "/tiers", { name: "Free", limits: { monthly: { count: 4, period: "month" } } });
+  await daemon.api("POST", "/customers", { name: "Quay", tier: "free", state: "ENFORCEMENT" });
+  const { token } = await daemon.api("POST", "/tokens", { customer: "quay" });
+  await daemon.check({ token, cost: 4 });
+  await fill(page, { "API token": String(token) });
+  await press(page, "Show my usage");
+  await expect(page.getByRole("alert")).toContainText("You have used up your quota for the month");
+});

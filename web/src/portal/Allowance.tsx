@@ -14,6 +14,8 @@ function tightest(limits: LimitStatus[]): LimitStatus | undefined {
     .sort((a, b) => shareLeft(a) - shareLeft(b) || b.reset - a.reset || b.limit - a.limit)[0];
 }
 
+const isRule = (limit: LimitStatus) => limit.limit_name.startsWith("rule:");
+
 /** What is left, and when more comes, for a caller who has just been denied. */
 export function Allowance({ me }: { me: Me }) {
   const limit = tightest(me.limits);
@@ -27,23 +29,33 @@ export function Allowance({ me }: { me: Me }) {
       </p>
       <Meter part={limit.used} total={limit.limit} tone={isUsedUp ? "bad" : "info"} />
       <p>{outlook(limit)}</p>
+      {isRule(limit) && (
+        <p class="muted">
+          This is the limit <code>{limit.limit_name}</code>, which may apply to only some of your requests.
+        </p>
+      )}
     </section>
   );
 }
 
-function outlook({ limit, used, remaining, reset, kind }: LimitStatus): string {
+function outlook(status: LimitStatus): string {
+  const { limit, used, remaining, reset, kind } = status;
   if (limit === 0) return "No requests are allowed, so waiting will not help.";
   if (used === 0) return "You have used none of it.";
   if (kind === "concurrency") return "More are allowed as your running requests end.";
   const when = `in ${duration(reset, 2)}, at ${second(serverNow() + reset * 1000)} UTC`;
-  return remaining > 0 ? `More comes back ${when}.` : `You can send requests again ${when}.`;
+  if (remaining > 0) return `More comes back ${when}.`;
+  return `You can send ${isRule(status) ? "such requests" : "requests"} again ${when}.`;
 }
 
 export function Limits({ me }: { me: Me }) {
   // A shadow rule is the operator's experiment, and never denies.
   const limits = me.limits.filter((limit) => !limit.shadow);
   return (
-    <Card title="Limits" about="A request must fit in each. Some requests count as more than one.">
+    <Card
+      title="Limits"
+      about="Some requests count as more than one. Some also meet limits that are not listed here, such as one for each account or one that all callers share."
+    >
       <LimitTable limits={limits} />
     </Card>
   );

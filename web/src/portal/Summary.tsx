@@ -1,12 +1,17 @@
-import type { Figure } from "../api/model";
-import { count, minute, money, month, rate, relative, rps } from "../format";
+import type { Figure, LimitStatus } from "../api/model";
+import { count, duration, minute, money, month, rate, relative, rps } from "../format";
 import { Notice } from "../ui/Notice";
 import { Stat, Stats } from "../ui/Page";
 import { None } from "../ui/Table";
 import type { Me } from "./client";
 
+const isUsedUpQuota = ({ kind, enforced, limit, remaining }: LimitStatus) =>
+  kind === "quota" && enforced && limit > 0 && remaining <= 0;
+
 export function Notices({ me }: { me: Me }) {
   const { p95, enforce_at: enforceAt, blocked_until: until } = me;
+  // Any other caller is told this by the card of what is left.
+  const usedUp = me.state ? me.limits.filter(isUsedUpQuota) : [];
   return (
     <>
       {me.blocked && (
@@ -16,6 +21,11 @@ export function Notices({ me }: { me: Me }) {
             : "The block has no end date."}
         </Notice>
       )}
+      {usedUp.map(({ limit_name: name, period, reset }) => (
+        <Notice key={name} tone="bad" title={`You have used up your quota for the ${period ?? ""}`}>
+          Requests that count towards {name} are denied for another {duration(reset, 2)}.
+        </Notice>
+      ))}
       {me.valve_tripped && (
         <Notice tone="bad" title="Your traffic is being limited">
           It is far above what was expected. The limit lifts a minute after the traffic falls.
@@ -29,7 +39,7 @@ export function Notices({ me }: { me: Me }) {
       {p95?.above_tier && (
         <Notice tone="warn" title="Your traffic is above your plan">
           It needs {rps(p95.p95_offered_rps)} so far this month, and your plan has {rps(p95.tier_rps ?? 0)}.
-          {p95.covering_tier_name && ` The plan ${p95.covering_tier_name} would cover it.`}
+          {p95.covering_tier_name && ` The plan ${p95.covering_tier_name} has such a rate.`}
         </Notice>
       )}
     </>

@@ -54,7 +54,7 @@ function WebhookList() {
       if (!result.delivered) throw new Problem(0, result.error);
       setTest(["good", `${host} took the test`, `It answered ${result.status}.`]);
     } catch (cause) {
-      setTest(["bad", `The test did not reach ${host}`, Problem.of(cause).message]);
+      setTest(["bad", `The test to ${host} failed`, Problem.of(cause).message]);
     }
     list.reload();
   }

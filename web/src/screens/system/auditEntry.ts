@@ -13,9 +13,21 @@ function nameOf(object: unknown): string | undefined {
   return names.find((name) => typeof name === "string");
 }
 
+/** The field that names each kind of object whose id is made up by the server. */
+const namedBy: Record<string, string> = {
+  binding: "cidr",
+  api_token: "name",
+  webhook: "url",
+  ingest: "file",
+};
+
 export function subject({ kind, object, count: objects, before, after }: AuditEntry): string {
   if (objects > 1 && !object) return `${inWords(kind)} × ${count(objects)}`;
-  return `${inWords(kind)} ${(kind === "binding" && nameOf(after ?? before)) || object}`;
+  const fields = after ?? before;
+  if (!isObject(fields)) return `${inWords(kind)} ${object}`;
+  const name = fields[namedBy[kind] ?? ""];
+  const owner = typeof fields.customer === "string" && fields.customer && ` of ${fields.customer}`;
+  return `${inWords(kind)} ${typeof name === "string" && name ? name : object}${owner || ""}`;
 }
 
 export interface Difference {

@@ -98,7 +98,8 @@ export function BlockBanner({ caller }: { caller: Caller }) {
                 onClose={() => closeDialog("action")}
               >
                 <p>
-                  <strong>{identity}</strong> is let in again. Anyone else whom the rule names stays blocked.
+                  <strong>{identity}</strong> is taken out of this block. Anyone else whom the rule names
+                  stays blocked.
                 </p>
               </Confirm>
             )}

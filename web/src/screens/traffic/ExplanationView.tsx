@@ -5,12 +5,14 @@ import { Icon } from "../../ui/Icon";
 import { Badge, Notice } from "../../ui/Notice";
 import { Card } from "../../ui/Page";
 import { LimitTable } from "../../usage/LimitTable";
+import { SharedCounts } from "./SharedCounts";
 
 export function ExplanationView({ explanation }: { explanation: Explanation }) {
   const { steps, rules, limits, identity, tier, exempt, cost, notes } = explanation;
   return (
     <>
       <Verdict explanation={explanation} />
+      {explanation.allowed && identity && <SharedCounts identity={identity} />}
       {explanation.untrusted_forward && (
         <Notice tone="warn" title="The forwarding header was ignored">
           The address is not one of the <a href="/settings">trusted proxies</a>, so it is taken for the
@@ -119,7 +121,7 @@ function Verdict({ explanation }: { explanation: Explanation }) {
   return (
     <Notice tone="good" title="Allowed">
       {explanation.identity
-        ? "No limit stands in its way."
+        ? "No limit stands in the way of the request that is described here."
         : "That is for a caller who has used nothing. Give an address or a good token to ask about a real one."}
     </Notice>
   );

@@ -15,6 +15,7 @@ import { BreachList } from "./Breaches";
 import { CallersCard } from "./CallersCard";
 import { HourlyHistory } from "./HourlyHistory";
 import { ResetDialog } from "./Reset";
+import { SharedCounts } from "./SharedCounts";
 
 const parent = { title: "Identities", href: "/identities" };
 
@@ -87,6 +88,7 @@ export function IdentityPage({ identity, callers }: Props) {
         </Notice>
       )}
       {counters.data && <BlockBanner caller={{ identity, ip: address }} />}
+      {counters.data && <SharedCounts identity={identity} address={address} />}
       {callers && <CallersCard callers={callers} />}
       <Card title="Live limits" about={counters.data?.tier && `On the tier ${counters.data.tier}`}>
         <Loaded query={counters}>

@@ -10,6 +10,7 @@ import { Loaded } from "../../ui/Loaded";
 import { Notice } from "../../ui/Notice";
 import type { Values } from "../../ui/values";
 import { blockEnd, useBlock, type Caller } from "./Block";
+import { SharedCounts } from "./SharedCounts";
 
 interface Props {
   caller: Caller;
@@ -50,7 +51,7 @@ export function ResetDialog({ caller, limits, callers, onClose }: Props) {
       {others.length > 0 ? (
         <ChecksField
           name="callers"
-          label="These callers get their whole allowance back"
+          label="These callers get their own allowance back"
           stacked
           choices={[
             [identity, identity],
@@ -65,7 +66,7 @@ export function ResetDialog({ caller, limits, callers, onClose }: Props) {
           <strong>{identity}</strong> gets{" "}
           {limit
             ? "all of this limit back. Its other limits stay as they are"
-            : "its whole allowance back at once"}
+            : "its own allowance back at once"}
           . Its history stays.
         </p>
       )}
@@ -75,6 +76,7 @@ export function ResetDialog({ caller, limits, callers, onClose }: Props) {
         </Notice>
       )}
       <StillBlocked caller={caller} />
+      {!limit && <SharedCounts identity={identity} address={ip} />}
     </Confirm>
   );
 }
