@@ -68,12 +68,15 @@ func Restore(backup, dir string) (kept string, err error) {
 		return "", err
 	}
 	defer source.Close()
-	folder, err := lockFolder(dir)
+	path := filepath.Join(dir, FileName)
+	if target, err := followLink(path); err == nil { // else there is no database yet
+		path = target
+	}
+	folder, err := lockFolder(filepath.Dir(path))
 	if err != nil {
 		return "", err
 	}
 	defer folder.Close()
-	path := filepath.Join(dir, FileName)
 	old, err := lockFile(path, os.O_RDWR)
 	if err == nil {
 		defer old.Close()

@@ -105,3 +105,12 @@ func TestOnlySnapshotsMayBeDamaged(t *testing.T) {
 		t.Errorf("%+v, %v", report, err)
 	}
 }
+
+func TestRestoreFollowsALinkToTheDatabase(t *testing.T) {
+	dir, elsewhere, backup := t.TempDir(), filepath.Join(t.TempDir(), "linked.db"), filepath.Join(t.TempDir(), "backup.db")
+	sound := soundFile(t)
+	noError(t, errors.Join(os.WriteFile(backup, sound, 0o600), os.WriteFile(elsewhere, []byte("old"), 0o600), os.Symlink(elsewhere, filepath.Join(dir, FileName))))
+	if _, err := Restore(backup, dir); err != nil || !bytes.Equal(fileBytes(t, elsewhere), sound) {
+		t.Errorf("the link's target was not restored: %v", err)
+	}
+}
