@@ -39,7 +39,7 @@ func TestCheckAllocatesNothingForKnownCallers(t *testing.T) {
 	addRules(f, 100)
 	requests := []Request{
 		from("203.0.113.7"), from("2001:db8::1"), from("::1").forwarding("203.0.113.8:1").withCookie("c"), f.acme(""),
-		publisher("7"), Request{}.withToken("good"), from("198.18.0.1").to("GET", "/api/r1/x?q").at("api.example.com:443"),
+		from("10.4.5.6"), publisher("7"), Request{}.withToken("good"), from("198.18.0.1").to("GET", "/api/r1/x?q").at("api.example.com:443"),
 	}
 	decisions := make([]Decision, len(requests))
 	if allocates(func() { f.Check(f.now, requests, decisions) }) {

@@ -20,6 +20,7 @@ func FuzzDecoder(f *testing.F) {
 		`{"checks": [{"ip": "203.0.113.7", "cost": 0, "path": "/é"}, {"ip":"x","cost":12},{"tier":"t","ip":"","ip":"::1"}]}` + "\n",
 		`{"ip":"203.0.113.7", "path": "/é/a long path, and then some","cost":  2}` + "\n", `{"path":"12345678\"","ip":"::1"}`, "{\"path\":\"123456789\t12345678\"}",
 		`{"checks":[{"cost":01}]}`, `{"checks":[{"ip":"a",}]}`, `{"checks":[{"cost":1.5}]}`,
+		`{"ip":"::1","keys":{"a":"b", "c":""},"settle": true}`, `{"checks":[{"keys":{"a":"b"},"keys":{"c":"d"}},{"keys":{"e":"f"}}]}`, `{"keys":{"a":"b",}}`, `{"settle":tru}`,
 		`{"settles":[{"ticket":"a","cost":1,"status":200,"renew":false},{}]}`,
 	} {
 		f.Add([]byte(seed))

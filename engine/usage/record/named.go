@@ -26,6 +26,8 @@ type caller struct {
 	// The latest request's, which spare most requests a write to tokenUses.
 	second int64
 	token  string
+
+	firstHour [1]callerHour // where hours starts out, which spares a cache miss
 }
 
 type callerHour struct {
@@ -80,6 +82,7 @@ func (p *namedPart) callerOf(id *identity.ID, room int) *caller {
 		*callers = map[string]*caller{}
 	}
 	c := &caller{}
+	c.hours = c.firstHour[:0]
 	(*callers)[strings.Clone(id.Name)] = c
 	return c
 }
