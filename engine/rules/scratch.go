@@ -2,6 +2,7 @@ package rules
 
 import (
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 	"unsafe"
@@ -29,18 +30,32 @@ func (s *scratch) lower(text string) string {
 	if i == len(text) {
 		return text
 	}
-	start := len(s.bytes)
-	for i := 0; i < len(text); {
-		r, size := utf8.DecodeRuneInString(text[i:])
-		if r == utf8.RuneError {
-			s.bytes = append(s.bytes, text[i:i+size]...)
-		} else {
-			s.bytes = utf8.AppendRune(s.bytes, unicode.ToLower(unicode.ToUpper(r)))
+	start, folded, table := len(s.bytes), s.bytes, foldTable()
+	for i, r := range text {
+		switch {
+		case r == utf8.RuneError: // a byte that is not UTF-8 stays as it is
+			_, size := utf8.DecodeRuneInString(text[i:])
+			folded = append(folded, text[i:i+size]...)
+		case int(r) < len(table):
+			folded = utf8.AppendRune(folded, rune(table[r]))
+		default:
+			folded = utf8.AppendRune(folded, fold(r))
 		}
-		i += size
 	}
+	s.bytes = folded
 	return s.since(start)
 }
+
+func fold(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }
+
+// foldTable has fold of every rune of up to three bytes. Package unicode searches for each, and a client chooses how many there are.
+var foldTable = sync.OnceValue(func() *[1 << 16]uint16 {
+	var table [1 << 16]uint16
+	for r := range table {
+		table[r] = uint16(fold(rune(r)))
+	}
+	return &table
+})
 
 // unescape keeps an escape that is not valid as it is, where url.PathUnescape would give up on the whole text.
 func (s *scratch) unescape(text string) string {
