@@ -105,6 +105,10 @@ func (t *Table) attempt(now int64, r *Request, force bool) (done bool) {
 
 // lock takes the charges' shards in ascending order, so that two requests cannot wait for each other.
 func (t *Table) lock(now int64, charges []Charge, indexes []uint16) []uint16 {
+	if len(charges) == 1 {
+		t.shards[charges[0].work.shard].lock(now)
+		return append(indexes, charges[0].work.shard)
+	}
 	for i := range charges {
 		if index := charges[i].work.shard; i == 0 || index != charges[i-1].work.shard {
 			indexes = append(indexes, index)

@@ -31,6 +31,9 @@ type customerCounts struct{ byName[customerTraffic] }
 
 // add finds a run of customers before it counts them: an atomic add would hold up the next look-up's cache misses.
 func (c *customerCounts) add(ds []engine.Decision) {
+	for len(ds) > 0 && ds[0].Identity.Kind != identity.KindCustomer {
+		ds = ds[1:]
+	}
 	for some := range slices.Chunk(ds, counter.PrefetchBatch) {
 		var found [counter.PrefetchBatch]*customerTraffic
 		for i := range some {
