@@ -8,11 +8,11 @@ import (
 // LimitStatus is where a caller stands against one limit.
 type LimitStatus struct {
 	LimitName string        `json:"limit_name"`
-	Kind      string        `json:"kind" enum:"window,bucket,quota,concurrency"`
 	Limit     int64         `json:"limit"`
-	Used      int64         `json:"used" doc:"Debt, or a quota that is not enforced, can take it past the limit"`
 	Remaining int64         `json:"remaining"`
 	Reset     int64         `json:"reset" doc:"Seconds until remaining next rises; for a quota, until its period ends"`
+	Used      int64         `json:"used" doc:"Debt, or a quota that is not enforced, can take it past the limit"`
+	Kind      string        `json:"kind" enum:"window,bucket,quota,concurrency"`
 	Period    policy.Period `json:"period,omitempty" enum:"day,week,month" doc:"A quota's"`
 	Unit      policy.Unit   `json:"unit" enum:"cost,requests"`
 	Enforced  bool          `json:"enforced" doc:"False if it is counted but denies nothing: a shadow, or a quota of a customer in EVALUATION"`

@@ -52,7 +52,7 @@ func TestADenialLinksToTheAllowance(t *testing.T) {
 	wantInBody(t, p.Check(`{"ip": "2001:db8::1"}`), `"portal_url":"`+portalURL+`"`)
 	page := rig.Call(t, "GET", p.URL("/v1/auth"), nil, "X-Forwarded-For", "2001:db8::1", "X-Forwarded-Uri", "/", "Accept", "text/html")
 	wantInBody(t, page.Want(429), `href="`+portalURL+`"`)
-	wantInBody(t, p.get("/me", "", "X-Forwarded-For", "2001:db8::2").Want(200), `2001:db8::/64"`, `"used":2,"remaining":0`)
+	wantInBody(t, p.get("/me", "", "X-Forwarded-For", "2001:db8::2").Want(200), `2001:db8::/64"`, `"used":2,`, `"remaining":0,`)
 
 	until := time.Now().UTC().Add(time.Hour).Format(time.RFC3339)
 	p.Admin("POST", "/rules", `{"identities": ["ip:203.0.113.66"], "limit": {"count": 0}, "expires": "`+until+`"}`).Want(201)
