@@ -84,7 +84,8 @@ func (s *Server) addBlock(ctx context.Context, in *struct{ Body newBlock }) (*re
 	case s.policy.Current().Settings().Shadow:
 		return nil, conflict("the shadow setting is on, so a block would deny nothing")
 	}
-	rule := policy.Rule{Position: 1, Identities: []string{x.Caller.String()}, Limit: policy.Window(0, 0), Last: true}
+	// It is not last, so that a short block does not hide a longer one behind it.
+	rule := policy.Rule{Position: 1, Identities: []string{x.Caller.String()}, Limit: policy.Window(0, 0)}
 	if in.Body.Seconds > 0 {
 		rule.Expires = new(s.now().Add(time.Duration(in.Body.Seconds) * time.Second).Round(time.Second))
 	}

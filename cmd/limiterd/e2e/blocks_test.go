@@ -86,3 +86,11 @@ func TestADeniedSessionIsExplainedAndResetByItsIdentity(t *testing.T) {
 		t.Errorf("after the reset: %v", answer)
 	}
 }
+
+func TestAShortBlockDoesNotHideALongerOne(t *testing.T) {
+	d := rig.Start(t, rig.Config{})
+	d.Admin("POST", "/rules", `{"id": "range", "cidrs": ["192.0.2.0/24"], "limit": {"count": 0}}`).Want(201)
+	d.Admin("POST", "/blocks", `{"identity": "ip:192.0.2.1", "seconds": 60}`).Want(201)
+	wantInBody(t, d.Admin("GET", "/blocks?identity=ip:192.0.2.1", nil), `"rule":"range"`, `"expires":null`, `"removable":false`)
+	wantInBody(t, d.Check(`{"ip": "192.0.2.1"}`).Want(429), `"rule:range"`)
+}
