@@ -50,6 +50,7 @@ func TestAStepOfTheClockNeitherRefillsNorLocksOut(t *testing.T) {
 	wantLimitsUnmoved("after a step back while it was stopped")
 
 	d.stepClock(3 * time.Hour)
+	awaitRun(t, d.Daemon, "usage_flush") // a figure is revised once its late samples are stored
 	awaitRun(t, d.Daemon, "p95")
 	all := samplesOf(d.Daemon, "acme")
 	if inSamples, inHours := requestsIn(all), requestsIn(hoursOf(d.Daemon, "customer:acme")); inSamples != offered || inHours != offered {

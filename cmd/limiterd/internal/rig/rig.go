@@ -15,8 +15,14 @@ import (
 	"time"
 )
 
-// patience bounds every wait. It is long, since only a failing test uses it up.
-const patience = 60 * time.Second
+// patience bounds every wait. It is long, since only a failing test uses it up. The long fault tests
+// import millions of rows while they share the machine, and need more.
+var patience = func() time.Duration {
+	if os.Getenv("LIMITERD_TORTURE") == "long" {
+		return 10 * time.Minute
+	}
+	return time.Minute
+}()
 
 var (
 	buildFolder = sync.OnceValues(func() (string, error) { return os.MkdirTemp("", "limiterd-rig-") })
