@@ -7,7 +7,7 @@ import { Allowance, Limits } from "./Allowance";
 import { useBearer } from "./bearer";
 import { readMe, type Me } from "./client";
 import { History } from "./History";
-import { Notices, Summary } from "./Summary";
+import { limitsApply, Notices, Summary } from "./Summary";
 import { TokenForm } from "./TokenForm";
 
 export function Portal() {
@@ -54,7 +54,7 @@ function Caller({ me, bearer }: { me: Me; bearer: string }) {
         <div>
           <div class="row">
             <h1>{me.name || "Your allowance"}</h1>
-            {me.state === "ENFORCEMENT" && <Badge tone="info">Limits apply</Badge>}
+            {limitsApply(me) && <Badge tone="info">Limits apply</Badge>}
             {me.state === "EVALUATION" && <Badge>In evaluation</Badge>}
             {!isCustomer && me.plan && <Badge tone="info">{me.plan.name}</Badge>}
           </div>

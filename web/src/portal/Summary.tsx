@@ -8,6 +8,10 @@ import type { Me } from "./client";
 const isUsedUpQuota = ({ kind, enforced, limit, remaining }: LimitStatus) =>
   kind === "quota" && enforced && limit > 0 && remaining <= 0;
 
+/** While the operator only tries limits out, a customer in ENFORCEMENT is denied nothing. */
+export const limitsApply = ({ state, limits }: Me) =>
+  state === "ENFORCEMENT" && limits.some(({ enforced }) => enforced);
+
 export function Notices({ me }: { me: Me }) {
   const { p95, enforce_at: enforceAt, blocked_until: until } = me;
   // Any other caller is told this by the card of what is left.
@@ -52,13 +56,16 @@ export function Summary({ me }: { me: Me }) {
     plan?.rps != null && `${rps(plan.rps)}, burst ${count(plan.burst)}`,
     plan?.price && `${money(plan.price, plan.currency)} a month`,
   ];
-  const isEnforced = me.state === "ENFORCEMENT";
+  const isEnforced = limitsApply(me);
   return (
     <Stats>
       <Stat label="Plan" value={plan?.name ?? <None>None yet</None>}>
         {terms.filter(Boolean).join(" · ")}
       </Stat>
-      <Stat label="State" value={isEnforced ? "Enforced" : "Evaluation"}>
+      <Stat
+        label="State"
+        value={isEnforced ? "Enforced" : me.state === "EVALUATION" ? "Evaluation" : "Not enforced"}
+      >
         {isEnforced ? "Requests above your limits are denied" : "Measured, but not held to a plan"}
       </Stat>
       {me.has_history && <P95 label="p95 so far" figure={me.p95} />}
