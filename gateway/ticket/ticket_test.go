@@ -20,6 +20,7 @@ func TestKeepAliveRenewsEarlyAndFollowsTheLifetime(t *testing.T) {
 		stop()
 		KeepAlive(600, nil)()
 		time.Sleep(time.Hour)
+		synctest.Wait()
 		if want := []time.Duration{200, 400, 600, 610}; !slices.Equal(at, want) {
 			t.Errorf("renewed at %d s, want %d", at, want)
 		}

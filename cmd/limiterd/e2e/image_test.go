@@ -42,6 +42,7 @@ func buildImage(t *testing.T) *image {
 	run := func(script string) {
 		command := exec.Command("sh", "-ec", "umask 022; "+strings.ReplaceAll(script, "/out/", out+"/"))
 		command.Dir = rig.Root()
+		command.Env = append(os.Environ(), "GOFLAGS=-pgo=off "+os.Getenv("GOFLAGS")) // a profile has every library compiled again
 		if output, err := command.CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v\n%s", script, err, output)
 		}
