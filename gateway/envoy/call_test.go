@@ -1,9 +1,9 @@
 package envoy
 
 import (
-	"math"
 	"bytes"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
