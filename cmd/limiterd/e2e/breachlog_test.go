@@ -50,22 +50,32 @@ func TestChecksGoOnWhenNobodyReadsTheLog(t *testing.T) {
 			}
 			defer unread.Close()
 			defer stderr.Close()
-			listen := rig.FreeAddress(t)
+			listen, adminListen := rig.FreeAddress(t), rig.FreeAddress(t)
 			command := exec.Command(rig.Binary(t), "serve", "--data", filepath.Join(t.TempDir(), "data"),
-				"--listen", listen, "--admin-listen", "127.0.0.1:0")
-			command.Stderr = stderr
+				"--listen", listen, "--admin-listen", adminListen)
+			command.Stderr, command.Env = stderr, []string{"LIMITERD_ADMIN_TOKEN=" + rig.AdminToken}
 			daemon := rig.SpawnCommand(t, command)
 			daemon.AwaitPort(listen)
 			if reader == "closed" {
 				unread.Close()
 			}
 
-			// Each of these publishers gets a long line, and together they overfill the pipe and the queue.
+			// Customers' lines have no budget. Each gets one for each rule, and together they overfill the pipe and the queue.
+			const customers, rules = 1000, 40
+			policy := "rules:\n"
+			for i := range rules {
+				policy += fmt.Sprintf("  - {path: /%d, limit: {count: 0}}\n", i)
+			}
+			policy += "customers:\n"
+			for i := range customers {
+				policy += fmt.Sprintf("  - {id: c%040d, name: c%[1]d}\n", i)
+			}
+			rig.Call(t, http.MethodPost, "http://"+adminListen+"/api/v1/policy/apply", policy, "Authorization", "Bearer "+rig.AdminToken).Want(200)
 			batch := 0
 			rig.Eventually(t, "dropped lines to be counted", func() bool {
-				checks := make([]map[string]any, 1000)
+				checks := make([]map[string]any, customers)
 				for i := range checks {
-					checks[i] = map[string]any{"publisher": fmt.Sprintf("%0250d", batch*len(checks)+i), "cost": 1000}
+					checks[i] = map[string]any{"customer": fmt.Sprintf("c%040d", i), "path": fmt.Sprint("/", batch%rules)}
 				}
 				batch++
 				rig.Call(t, http.MethodPost, "http://"+listen+"/v1/check/batch", map[string]any{"checks": checks}).Want(200)

@@ -71,7 +71,7 @@ func TestADamagedSnapshotIsDroppedWithAWarning(t *testing.T) {
 	path := filepath.Join(d.Data, storage.FileName)
 	file, err := os.ReadFile(path)
 	if err == nil {
-		err = os.WriteFile(path, bytes.ReplaceAll(file, []byte(`{"seed":[`), []byte(`{"seed":{`)), 0o600)
+		err = os.WriteFile(path, bytes.ReplaceAll(file, []byte(`"seed":[`), []byte(`"seed":{`)), 0o600)
 	}
 	if err != nil {
 		t.Fatal(err)

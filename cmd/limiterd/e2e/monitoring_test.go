@@ -146,7 +146,8 @@ func TestEveryPanelAndAlertHasData(t *testing.T) {
 	redis := rig.FreeAddress(t)
 	host, port, _ := strings.Cut(redis, ":")
 	rig.Spawn(t, "redis-server", "--bind", host, "--port", port, "--save", "", "--dir", t.TempDir()).AwaitPort(redis)
-	primary := startMonitored(t, rig.Config{Args: []string{"--redis", "redis://" + redis}})
+	withMail := []string{"--smtp-url", "smtp://" + rig.FreeAddress(t), "--mail-from", "billing@example.com"} // for its series; none is sent
+	primary := startMonitored(t, rig.Config{Args: append(withMail, "--redis", "redis://"+redis)})
 	follower := rig.Start(t, rig.Config{Args: []string{"--redis", "redis://" + redis, "--follower"}})
 	prometheus := startPrometheus(t, primary.Listen, follower.Listen)
 
