@@ -31,8 +31,8 @@ func (s *Server) serveBackup() {
 
 func (s *Server) sendBackup(ctx context.Context, w http.ResponseWriter, r *http.Request) {
 	// On a disk that takes no more, a backup of what is stored is still worth having.
-	if s.flushUsage != nil {
-		if err := s.flushUsage(s.now()); err != nil {
+	if s.flusher != nil {
+		if err := s.flusher.FlushPaced(ctx); err != nil {
 			s.log.Warn().Err(err).Msg("the backup lacks the usage that could not be stored")
 		}
 	}

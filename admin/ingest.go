@@ -99,7 +99,7 @@ func (r *ingestRoutes) ingest(ctx context.Context, in *ingestRequest) (*reply[in
 	if err := in.confirm(ctx, batch.Digest); err != nil {
 		return nil, err
 	}
-	if err := r.flushUsage(r.now()); err != nil {
+	if err := r.flusher.FlushSamples(r.now()); err != nil {
 		return nil, err
 	}
 	record := billing.Ingest{Actor: actor(ctx), Source: in.Source, File: in.File, Reason: in.Reason, All: in.All}

@@ -112,9 +112,9 @@ type Server struct {
 	importing  sync.Mutex // held while an uploaded file is parsed and applied
 
 	// These are nil on a follower.
-	ledger     *billing.Ledger
-	activity   *activity.Log
-	flushUsage func(now time.Time) error
+	ledger   *billing.Ledger
+	activity *activity.Log
+	flusher  Flusher
 
 	router  *mux.Router
 	api     huma.API
@@ -131,7 +131,7 @@ func New(c Config) *Server {
 		accounts: c.Accounts, apiTokens: c.APITokens, oidc: c.OIDC, sessions: []sessionKeeper{c.Accounts},
 		refusals: c.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: time.Minute}),
 		token:    sha256.Sum256([]byte(c.Token)), log: c.Log, now: c.Now,
-		ledger: c.Usage.Ledger, activity: c.Usage.Activity, flushUsage: c.Usage.Flush,
+		ledger: c.Usage.Ledger, activity: c.Usage.Activity, flusher: c.Usage.Flusher,
 		primary: c.Primary, app: c.App, demo: c.Demo, tempFolder: c.TempFolder,
 		router: mux.NewRouter().SkipClean(true), // a redirect would turn a POST into a GET
 	}

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"context"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -13,8 +14,13 @@ import (
 type Usage struct {
 	Ledger   *billing.Ledger
 	Activity *activity.Log
-	// Flush stores all that this node has counted.
-	Flush func(now time.Time) error
+	Flusher  Flusher
+}
+
+// Flusher stores what this node has counted.
+type Flusher interface {
+	FlushSamples(now time.Time) error
+	FlushPaced(ctx context.Context) error
 }
 
 // serveUsage adds the routes for samples, p95, reports, hourly counts and breaches. A follower has no ledger,

@@ -57,7 +57,7 @@ func (s *Server) importUsage(ctx context.Context, in *usageImportRequest) (*repl
 	for i := range file.Rows {
 		first, last = min(first, file.Rows[i].Slot), max(last, file.Rows[i].Slot)
 	}
-	if err := s.flushUsage(s.now()); err != nil {
+	if err := s.flusher.FlushSamples(s.now()); err != nil {
 		return nil, err
 	}
 	done, err := s.ledger.Import(s.now(), file.Rows, billing.ImportOptions{

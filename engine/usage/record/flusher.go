@@ -48,6 +48,18 @@ func (f *Flusher) Run(ctx context.Context) {
 // Flush hands over everything that was recorded, without pausing.
 func (f *Flusher) Flush(now time.Time) error { return f.flush(now, usage.PartCount, nil) }
 
+// FlushPaced is Flush for a node that is serving. It pauses for the checks, and lets the regular flushes in between its
+// steps, so that samples do not wait for millions of hourly counts.
+func (f *Flusher) FlushPaced(ctx context.Context) error {
+	pacer := f.recorder.Pacer(ctx, f.host.Now)
+	for flushed := 0; flushed < usage.PartCount; flushed += partsEachFlush {
+		if err := f.flush(f.host.Now(), partsEachFlush, pacer); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // FlushSamples hands over the samples and breaches, and leaves the hourly counts for later.
 func (f *Flusher) FlushSamples(now time.Time) error { return f.flush(now, 0, nil) }
 

@@ -53,7 +53,7 @@ func startUsage(h *host, sink usage.Sink) *usageParts {
 		jobs.Wait()
 		return errors.Join(flusher.Flush(now()), ledger.StorePolicyChanges())
 	})
-	return &usageParts{recorder, db, committer, admin.Usage{Ledger: ledger, Activity: log, Flush: flusher.Flush}}
+	return &usageParts{recorder, db, committer, admin.Usage{Ledger: ledger, Activity: log, Flusher: flusher}}
 }
 
 func newRecorder(h *host) *record.Recorder {

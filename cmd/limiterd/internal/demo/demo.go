@@ -112,7 +112,7 @@ func seed(d daemon.DemoParts, now time.Time) (*traffic, error) {
 	recent, callers := usage.SlotOf(now)-2, cast()
 	past := engine.New(engine.Config{Policy: d.Policies.Current(), Counters: counter.NewTable(maxIdentities, counter.NewSeed()), Recorders: d.Recorders})
 	recordHours(d.Recorder, past, callers, recent.Time())
-	if err := d.Flush(now); err != nil {
+	if err := d.Flusher.FlushPaced(context.Background()); err != nil {
 		return nil, err
 	}
 	if err := loadSamples(d, now, recent); err != nil {
