@@ -28,7 +28,7 @@ func (b *bench) batchChecks() {
 	nginx, ours := b.nginx(), b.limiterd().trial("limiterd /v1/check/batch", batches(identities, byAddress))
 	nginx.name += ", one a request"
 	b.compare(nginx, ours, b.redis(batchSize), b.gubernator(batchSize))
-	b.AtLeast("batches of 100, rate over nginx's", ours.rate.Over(nginx.rate), 20)
+	b.AtLeast("batches of 100, rate over nginx's", ours.rate.Over(nginx.rate), 21)
 }
 
 func (b *bench) flood() {
