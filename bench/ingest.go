@@ -66,7 +66,7 @@ func sendLog(d *daemon, slots int) {
 		}
 	}()
 	lines := slots * linesInSlot
-	request := must(http.NewRequest("POST", d.adminURL("/usage/ingest?source=cdn&all=true"), log))
+	request := must(http.NewRequest(http.MethodPost, d.adminURL("/usage/ingest?source=cdn&all=true"), log))
 	request.Header.Set("Authorization", "Bearer "+adminToken)
 	response, err := (&http.Client{Timeout: 10 * time.Minute}).Do(request)
 	check(err)

@@ -51,7 +51,7 @@ func everySlotSinceLastMonth(customer string) string {
 }
 
 func readPortal(url, bearer string) {
-	request := must(http.NewRequest("GET", url, nil))
+	request := must(http.NewRequest(http.MethodGet, url, nil))
 	request.Header.Set("Authorization", "Bearer "+bearer)
 	response, err := http.DefaultClient.Do(request)
 	check(err)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/limiterd/limiterd/bench/load"
@@ -70,7 +71,7 @@ func (b *bench) proxy() {
 
 	b.compare(nginx, ours, asking, share)
 	b.AtMost("reverse proxy, CPU over nginx's with proxy_pass and limit_req", ours.cpu.Over(nginx.cpu), 1.3)
-	both := append(asking.cpu[:0:0], asking.cpu...)
+	both := slices.Clone(asking.cpu)
 	for round := range both {
 		both[round] += share.cpu[round]
 	}

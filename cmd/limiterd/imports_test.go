@@ -21,7 +21,7 @@ func dependencies(t *testing.T, field string) map[string][]string {
 			t.Fatal(err)
 		}
 	}
-	command := exec.Command("go", "list", "-deps", "-buildvcs=false", "-f", `{{.ImportPath}} {{join .`+field+` " "}}`, module+"...")
+	command := exec.Command("go", "list", "-deps", "-buildvcs=false", "-pgo=off", "-f", `{{.ImportPath}} {{join .`+field+` " "}}`, module+"...")
 	command.Stderr = os.Stderr
 	output, err := command.Output()
 	if err != nil {

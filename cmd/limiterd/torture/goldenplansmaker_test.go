@@ -90,7 +90,7 @@ func startGoldenProvider(t *testing.T) (issuer string) {
 func signInAtProvider(t *testing.T, d *rig.Daemon) string {
 	jar, err := cookiejar.New(nil)
 	must(t, err)
-	request, err := http.NewRequestWithContext(t.Context(), "GET", d.AdminURL("/api/v1/sso/start"), nil)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, d.AdminURL("/api/v1/sso/start"), nil)
 	must(t, err)
 	response, err := (&http.Client{Jar: jar}).Do(request)
 	must(t, err)
