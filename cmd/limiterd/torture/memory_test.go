@@ -83,7 +83,7 @@ func TestADeletedCustomerLeavesLittleMemory(t *testing.T) {
 		}
 		time.Sleep(sized(0, 70*time.Second))
 		least := math.Inf(1) // a job may be running during one reading
-		for range sized(1, 3) {
+		for range 3 {
 			awaitRun(t, d.Daemon, "usage_flush")
 			least = min(least, liveHeap(t, d.Daemon))
 		}
